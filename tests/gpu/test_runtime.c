@@ -2,7 +2,7 @@
 #include "common/dsp/fft.h"
 #include "common/dsp/random.h"
 #include "gpu/gpu.h"
-#include "tests/support/check.h"
+#include "tests/support/program.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -158,7 +158,16 @@ static void a_new_thread_can_use_a_queue(void **state) {
     gpu_queue_destroy(queue);
 }
 
+static void another_process_on_the_gpu_is_counted(void **state) {
+    (void)state;
+    test_skip_if_emulated();
+    assert_ok(gpu = gpu_open(0, &error));
+    Program *other = program_start("tacet bench fmgen --backend cuda --seconds 60");
+    await_true(gpu_other_processes(gpu) > 0);
+    program_stop(other);
+}
+
 TEST_MAIN(TEST(errors_name_their_cause_and_stick), TEST(too_much_memory_harms_no_other_queue),
           TEST(a_graph_of_ffts_matches_the_definition), TEST(a_signal_never_overtakes_its_data),
           TEST(a_queue_waits_for_the_one_it_follows), TEST(a_signal_that_never_comes_ends_the_wait),
-          TEST(a_new_thread_can_use_a_queue))
+          TEST(a_new_thread_can_use_a_queue), TEST(another_process_on_the_gpu_is_counted))
