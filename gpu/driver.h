@@ -68,3 +68,6 @@ struct Gpu {
 
 // Makes it the calling thread's device.
 Failure gpu_select(const Gpu *) REALTIME;
+
+// gpu_graph_launch for a second thread, while the first may be using the queue. It notes no error.
+void gpu_graph_launch_beside(const GpuQueue *, GpuGraph *) REALTIME;

@@ -11,6 +11,13 @@
 // The launch's dynamic shared memory, aligned to 16 bytes.
 extern __shared__ float4 dynamic_shared[];
 #define DYNAMIC_SHARED(Type) ((Type *)dynamic_shared)
+
+// A clock that wraps round, and may move in steps of a microsecond.
+DEVICE uint32_t device_nanoseconds(void) {
+    uint32_t now;
+    asm volatile("mov.u32 %0, %%globaltimer_lo;" : "=r"(now));
+    return now;
+}
 #endif
 
 enum { WARP = 32 };

@@ -203,6 +203,12 @@ void gpu_graph_launch(GpuQueue *queue, GpuGraph *graph) {
     (void)CALL(queue, "launching a graph", graph_launch, queue->stream, graph);
 }
 
+// A driver may hold a launch back until it is asked about the stream.
+void gpu_graph_launch_beside(const GpuQueue *queue, GpuGraph *graph) {
+    if (!gpu_select(queue->gpu) && !queue->driver->graph_launch(queue->stream, graph))
+        queue->driver->query(queue->stream, &(bool){false});
+}
+
 void gpu_queue_follow(GpuQueue *queue, GpuQueue *other) {
     (void)CALL(queue, "following a queue", follow, queue->stream, other->stream, queue->event);
 }

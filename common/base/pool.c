@@ -4,7 +4,6 @@
 #include "common/base/threads.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 // A wake-up costs tens of microseconds, so a thread first spins for about as long.
 enum { SPIN_NANOSECONDS = 50000 };
@@ -21,8 +20,7 @@ typedef struct {
 struct Pool {
     Event started, unfinished;
     atomic_bool ending;
-    atomic_int caller; // its thread id
-    pthread_t caller_thread;
+    Leader caller;
     PoolTask *task;
     void *context;
     int threads;
@@ -47,27 +45,17 @@ static void pool_work(Pool *pool, int thread) {
         event_wake(&pool->unfinished);
 }
 
-// Fails quietly where the user may not raise priorities.
-static void priority_copy(pid_t from) {
-    struct sched_param priority;
-    if (sched_getparam(from, &priority) == 0)
-        sched_setscheduler(0, sched_getscheduler(from), &priority);
-}
-
 static void *pool_main(void *context) {
     Share *share = context;
     Pool *pool = share->pool;
     denormals_flush();
-    int64_t next_look = 0; // JACK changes the caller's priority on entering and leaving freewheel
+    int64_t next_look = 0;
     for (unsigned seen = 0;;) {
         event_wait(&pool->started, seen, SPIN_NANOSECONDS, NO_DEADLINE);
         seen = pool->started.value;
         if (pool->ending)
             return NULL;
-        if (clock_now() >= next_look) {
-            priority_copy(pool->caller);
-            next_look = clock_now() + 100000000;
-        }
+        leader_follow(&pool->caller, &next_look);
         pool_work(pool, (int)(share - pool->shares));
     }
 }
@@ -103,10 +91,7 @@ bool pool_run(Pool *pool, PoolTask *task, void *context, int count, int64_t dead
             task(context, i, 0);
         return true;
     }
-    if (!pool->caller || !pthread_equal(pool->caller_thread, pthread_self())) {
-        pool->caller_thread = pthread_self();
-        pool->caller = gettid();
-    }
+    leader_note(&pool->caller);
     pool->task = task;
     pool->context = context;
     pool->unfinished.value = (unsigned)count;

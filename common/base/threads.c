@@ -18,6 +18,23 @@ void denormals_flush(void) {
 #endif
 }
 
+void leader_note(Leader *leader) {
+    if (!leader->id || !pthread_equal(leader->thread, pthread_self())) {
+        leader->thread = pthread_self();
+        leader->id = gettid();
+    }
+}
+
+// It keeps looking, because JACK changes the priority on entering and leaving freewheel.
+void leader_follow(const Leader *leader, int64_t *next_look) {
+    if (clock_now() < *next_look)
+        return;
+    *next_look = clock_now() + 100000000;
+    struct sched_param priority;
+    if (sched_getparam(leader->id, &priority) == 0)
+        sched_setscheduler(0, sched_getscheduler(leader->id), &priority);
+}
+
 void event_wake(Event *event) {
     if (event->sleepers)
         syscall(SYS_futex, &event->value, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);

@@ -23,6 +23,16 @@ static inline void spin_pause(void) {
 // The thread starts at normal priority and leaves signals to the program's own threads.
 bool thread_start(pthread_t *, void *(*run)(void *), void *context, Error *);
 
+// A thread whose helpers run at its priority, where the user may raise priorities.
+typedef struct {
+    atomic_int id;
+    pthread_t thread;
+} Leader;
+
+void leader_note(Leader *) REALTIME; // it is the calling thread from now on
+// For a helper to call each time it wakes, with a time of its own that starts at 0.
+void leader_follow(const Leader *, int64_t *next_look);
+
 // A word that threads can sleep on. Changing it costs a system call only while one does.
 typedef struct {
     atomic_uint value, sleepers;

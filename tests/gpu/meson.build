@@ -1,5 +1,6 @@
 test_programs += {
   'gpu': {'sources': files('test_runtime.c'), 'runs': ['emulated', 'cuda']},
+  'standby': {'sources': files('test_standby.c'), 'runs': ['emulated', 'cuda']},
   'emulator': {'sources': files('test_emulator.c'), 'runs': ['emulated']},
   'threads': {'sources': files('test_threads.c')},
   'convolver': {'sources': files('test_convolver.c'), 'runs': ['cpu', 'isa', 'emulated', 'cuda']},

@@ -11,7 +11,12 @@ typedef struct {
     Stage stages[STAGE_COUNT];
     bool learning; // it is part of a block with an update
     void *recording;
+    void *ahead; // the whole of its block, recorded to be launched before the input is there
 } Program;
+
+// A block's programs: without an update, and with one, with or without the forward pass. Unless the
+// plan is fused, PROGRAM_PLAY runs before either of the others.
+typedef enum { PROGRAM_PLAY, PROGRAM_CORRECT, PROGRAM_LEARN, PROGRAM_COUNT } ProgramKind;
 
 typedef enum {
     UNTIL_PLAYED, // the outputs are in host memory
@@ -30,8 +35,14 @@ struct Device {
     void (*copy)(Device *, void *to, const void *from, size_t bytes);
     // Makes room for the work of plans of this shape, before the first run.
     void (*reserve)(Device *, const Plan *);
-    // Optional. Makes a program cheaper to run; it must then always run with this plan.
-    void (*record)(Device *, Program *, const Plan *);
+    // Optional. Makes a block's programs cheaper to run; they must then always run with this plan,
+    // every `period` nanoseconds or so.
+    bool (*record)(Device *, Program[PROGRAM_COUNT], const Plan *, int64_t period, Error *);
+    // With `record`. Around a block's runs, once the references are in place: `admit` is true if
+    // the block that ends with this program is running already, and `follow` says that the errors
+    // are in place too.
+    bool (*admit)(Device *, const Program *) REALTIME;
+    void (*follow)(Device *) REALTIME;
     void (*run)(Device *, const Program *, const Plan *, int64_t deadline) REALTIME;
     BlockStatus (*wait)(Device *, Milestone, int64_t deadline) REALTIME;
     bool (*finish)(Device *, Error *); // waits; false after any failure

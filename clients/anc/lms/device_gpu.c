@@ -1,16 +1,19 @@
 // The signal path's GPU back end: each stage is a kernel, and a block's stages are one graph.
 #include "clients/anc/lms/device.h"
 #include "clients/anc/lms/launch.h"
-#include "gpu/gpu.h"
+#include "gpu/standby.h"
 
 #include <stdlib.h>
 
 enum { WARP_THREADS = 32, STATIC_SHARED = 1024, FUSED_MOST = 8 };
+// Nanoseconds. A thread that runs more often than this stays warm, and launches quickly itself.
+enum { STANDBY_LEAST_PERIOD = 1000000 };
 
 typedef struct {
     Device device;
     const GpuInfo *info;
     GpuQueue *queue;
+    GpuStandby *standby; // or NULL
     const GpuKernel *kernels[STAGE_COUNT];
     GpuShape shapes[STAGE_COUNT];
     Launch launch;
@@ -78,26 +81,58 @@ static void stages_launch(GpuDevice *gpu, const Program *program, const Plan *pl
     }
 }
 
-static void gpu_record(Device *device, Program *program, const Plan *plan) {
-    GpuDevice *gpu = (GpuDevice *)device;
+static GpuGraph *ahead_record(GpuDevice *gpu, const Program *play, const Program *program,
+                              const Plan *plan) {
     gpu_graph_begin(gpu->queue);
+    gpu->launch.wanted = gpu_standby_gate(gpu->standby);
+    if (program->learning && !plan->fused) {
+        stages_launch(gpu, play, plan, true);
+        gpu_standby_pause(gpu->standby);
+    }
     stages_launch(gpu, program, plan, true);
-    program->recording = gpu_graph_end(gpu->queue);
+    gpu->launch.wanted = NULL;
+    return gpu_graph_end(gpu->queue);
+}
+
+static bool gpu_record(Device *device, Program programs[PROGRAM_COUNT], const Plan *plan,
+                       int64_t period, Error *error) {
+    GpuDevice *gpu = (GpuDevice *)device;
+    if (period >= STANDBY_LEAST_PERIOD &&
+        !(gpu->standby = gpu_standby_create(gpu->queue, period, error)))
+        return false;
+    for (int kind = 0; kind < PROGRAM_COUNT && programs[kind].count; kind++) {
+        gpu_graph_begin(gpu->queue);
+        stages_launch(gpu, &programs[kind], plan, true);
+        programs[kind].recording = gpu_graph_end(gpu->queue);
+        if (gpu->standby)
+            programs[kind].ahead = ahead_record(gpu, &programs[PROGRAM_PLAY], &programs[kind], plan);
+    }
+    return gpu_finish(gpu->queue, error);
 }
 
 static void gpu_run(Device *device, const Program *program, const Plan *plan, int64_t deadline) {
     (void)deadline;
     GpuDevice *gpu = (GpuDevice *)device;
+    if (gpu->standby)
+        gpu_standby_dismiss(gpu->standby);
     if (program->recording)
         gpu_graph_launch(gpu->queue, program->recording);
     else
         stages_launch(gpu, program, plan, false);
-    for (int i = 0; i < program->count; i++) {
-        if (program->stages[i] == STAGE_PLAY)
-            gpu->play = plan->next_turn->serial;
-        if (program->stages[i] == STAGE_GRADIENT)
-            gpu->update = plan->next_turn->serial;
-    }
+}
+
+static bool gpu_admit(Device *device, const Program *program) {
+    GpuDevice *gpu = (GpuDevice *)device;
+    gpu->play = gpu->launch.plan.next_turn->serial;
+    if (program->learning)
+        gpu->update = gpu->play;
+    return gpu->standby && gpu_standby_admit(gpu->standby, program->ahead);
+}
+
+static void gpu_follow(Device *device) {
+    GpuDevice *gpu = (GpuDevice *)device;
+    if (gpu->standby)
+        gpu_standby_follow(gpu->standby);
 }
 
 static BlockStatus tasks_await(GpuQueue *queue, uint32_t *serials, int tasks, uint32_t serial,
@@ -128,6 +163,7 @@ static bool gpu_drain(Device *device, Error *error) {
 }
 
 static void gpu_destroy(Device *device) {
+    gpu_standby_destroy(((GpuDevice *)device)->standby);
     gpu_queue_destroy(((GpuDevice *)device)->queue);
     free(device);
 }
@@ -146,6 +182,8 @@ Device *device_gpu_create(Gpu *card, bool urgent, Error *error) {
                    .copy = gpu_move,
                    .reserve = gpu_reserve,
                    .record = gpu_record,
+                   .admit = gpu_admit,
+                   .follow = gpu_follow,
                    .run = gpu_run,
                    .wait = gpu_await,
                    .finish = gpu_drain,

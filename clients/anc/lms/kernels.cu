@@ -4,6 +4,8 @@
 #include "clients/anc/lms/launch.h"
 #include "clients/anc/lms/stages.h"
 
+DEVICE bool launch_wanted(const Launch &launch) { return !launch.wanted || *launch.wanted; }
+
 // Gives the task's work area. In shared memory, the roots of both transforms move in behind it.
 DEVICE float *work_open(Launch &launch) {
     Transform &wide = launch.plan.wide, &narrow = launch.plan.narrow;
@@ -56,6 +58,8 @@ DEVICE void task_report(uint32_t *serials, const Turn *turn, bool fenced) {
 KERNEL __launch_bounds__(TEAM_MOST) lms_stage(Launch launch) {
     const Plan *plan = &launch.plan;
     int task = blockIdx.x;
+    if (!launch_wanted(launch))
+        return;
     if (launch.stage == STAGE_PLAY && task >= plan->speakers) {
         error_fetch(plan, task - plan->speakers);
         return;
@@ -85,8 +89,11 @@ KERNEL __launch_bounds__(TEAM_MOST) lms_stage(Launch launch) {
 }
 
 // A block sums PASS_ROWS results over one tile of bins; its warps take the terms in turn.
-DEVICE void paths_pass(const Plan &plan, bool backward) {
+DEVICE void paths_pass(const Launch &launch, bool backward) {
     __shared__ Pack parts[PASS_WARPS][2 * PASS_ROWS][WARP];
+    if (!launch_wanted(launch))
+        return;
+    const Plan &plan = launch.plan;
     int lane = threadIdx.x, warp = threadIdx.y, bins = plan.narrow.bins;
     int rows = backward ? plan.speakers : plan.mics, terms = backward ? plan.mics : plan.speakers;
     // Backward starts where forward ended, with what the cache still holds.
@@ -128,5 +135,5 @@ DEVICE void paths_pass(const Plan &plan, bool backward) {
     }
 }
 
-KERNEL lms_forward(Launch launch) { paths_pass(launch.plan, false); }
-KERNEL lms_backward(Launch launch) { paths_pass(launch.plan, true); }
+KERNEL lms_forward(Launch launch) { paths_pass(launch, false); }
+KERNEL lms_backward(Launch launch) { paths_pass(launch, true); }

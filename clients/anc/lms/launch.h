@@ -17,4 +17,5 @@ typedef struct {
     // [J] and [J + 1], in host memory: each task writes the block's serial when it has done. That
     // is quicker than electing one of them to raise a signal.
     uint32_t *played, *updated;
+    const uint32_t *wanted; // behind a gate: see gpu_standby_gate; else NULL
 } Launch;

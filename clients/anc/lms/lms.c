@@ -51,11 +51,11 @@ static bool lms_open(Lms *lms, const LmsSetup *setup, Error *error) {
     if (!device->finish(device, error) || !handover_open(lms, setup->filter, error) ||
         !lms_offer_paths(lms, setup->paths, error))
         return false;
-    for (ProgramKind kind = 0; kind < (plan->keeps_history ? PROGRAM_COUNT : 1); kind++) {
+    for (ProgramKind kind = 0; kind < (plan->keeps_history ? PROGRAM_COUNT : 1); kind++)
         lms->programs[kind] = program_of(kind, plan);
-        if (device->record)
-            device->record(device, &lms->programs[kind], plan);
-    }
+    int64_t period = INT64_C(1000000000) * setup->period / setup->rate;
+    if (device->record && !device->record(device, lms->programs, plan, period, error))
+        return false;
     // A block of silence through each, so that the first real one meets nothing cold.
     relay_take(&lms->model_relay);
     for (ProgramKind kind = 0; kind < PROGRAM_COUNT && device->finish(device, error); kind++) {
@@ -158,6 +158,34 @@ static float *snapshot_begin(Lms *lms) {
     return slot->taps;
 }
 
+static void errors_put(const Plan *plan, const LmsBlock *block) {
+    inputs_put(plan, plan->refs, plan->mics, block->errors);
+    for (int mic = 0; mic < plan->mics; mic++)
+        plan->weights[mic] = block->controls.weights ? block->controls.weights[mic] : 1;
+}
+
+// Unless the plan is fused, the errors go in while the output is being made.
+static void block_start(Lms *lms, const LmsBlock *block, const Turn *turn) {
+    const Plan *plan = &lms->plan;
+    Device *device = lms->device;
+    const Program *last = &lms->programs[turn->correcting ? PROGRAM_CORRECT
+                                         : turn->learning ? PROGRAM_LEARN
+                                                          : PROGRAM_PLAY];
+    inputs_put(plan, 0, plan->refs, block->refs);
+    if (turn->learning && plan->fused)
+        errors_put(plan, block);
+    bool running = device->record && device->admit(device, last);
+    if (turn->learning && !plan->fused) {
+        if (!running)
+            device->run(device, &lms->programs[PROGRAM_PLAY], plan, block->deadline);
+        errors_put(plan, block);
+    }
+    if (!running)
+        device->run(device, last, plan, block->deadline);
+    if (device->record)
+        device->follow(device);
+}
+
 static BlockStatus block_run(Lms *lms, const LmsBlock *block) {
     const Plan *plan = &lms->plan;
     Device *device = lms->device;
@@ -173,16 +201,7 @@ static BlockStatus block_run(Lms *lms, const LmsBlock *block) {
     turn_prepare(lms, &block->controls, &turn);
     turn.snapshot = snapshot_begin(lms);
     *plan->next_turn = turn;
-    inputs_put(plan, 0, plan->refs, block->refs);
-    if (!turn.learning || !plan->fused)
-        device->run(device, &lms->programs[PROGRAM_PLAY], plan, block->deadline);
-    if (turn.learning) {
-        inputs_put(plan, plan->refs, plan->mics, block->errors);
-        for (int mic = 0; mic < plan->mics; mic++)
-            plan->weights[mic] = block->controls.weights ? block->controls.weights[mic] : 1;
-        device->run(device, &lms->programs[turn.correcting ? PROGRAM_CORRECT : PROGRAM_LEARN], plan,
-                    block->deadline);
-    }
+    block_start(lms, block, &turn);
     lms->moving = turn.learning;
     if (lms->gpu && block->meanwhile)
         block->meanwhile(block->context);

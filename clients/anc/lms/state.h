@@ -33,9 +33,6 @@ typedef struct {
     int64_t offer; // the number of the last offer that it has taken account of
 } FilterSlot;
 
-// A block's programs: without an update, and with one, with or without the forward pass.
-typedef enum { PROGRAM_PLAY, PROGRAM_CORRECT, PROGRAM_LEARN, PROGRAM_COUNT } ProgramKind;
-
 struct Lms {
     Plan plan;
     Gpu *gpu;

@@ -4,6 +4,7 @@
 #include "tests/gpu/emulator/threads.h"
 
 #include <assert.h>
+#include <chrono>
 #include <float.h>
 #include <math.h>
 #include <stdio.h>
@@ -74,8 +75,12 @@ inline int __syncthreads_and(int vote) { return !__syncthreads_or(!vote); }
 inline void __syncwarp(unsigned mask = ~0U) { warp_meet(mask, 0); }
 inline void __threadfence_block() {}
 inline void __threadfence() {}
-inline void __threadfence_system() { __atomic_thread_fence(__ATOMIC_RELEASE); }
+inline void __threadfence_system() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 inline void __nanosleep(unsigned) {}
+inline uint32_t device_nanoseconds() {
+    return (uint32_t)(std::chrono::steady_clock::now().time_since_epoch() /
+                      std::chrono::nanoseconds(1));
+}
 inline void __trap() { emulator_abort("__trap"); }
 
 // Shuffles and votes.
