@@ -105,7 +105,8 @@ static bool gpu_record(Device *device, Program programs[PROGRAM_COUNT], const Pl
         stages_launch(gpu, &programs[kind], plan, true);
         programs[kind].recording = gpu_graph_end(gpu->queue);
         if (gpu->standby)
-            programs[kind].ahead = ahead_record(gpu, &programs[PROGRAM_PLAY], &programs[kind], plan);
+            programs[kind].ahead =
+                ahead_record(gpu, &programs[PROGRAM_PLAY], &programs[kind], plan);
     }
     return gpu_finish(gpu->queue, error);
 }
