@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { RATE = 48000, PERIOD = 256, TAPS = 4096, LEAD = 1024 };
 
@@ -75,6 +76,8 @@ static double rig_measure(int size, const char *algorithm, const char *others, c
            times[0], times[1], times[2], times[3], live_seconds(), wall);
     printf("    %.1f dB on its meter, %s\n", osc_number(anc, "/anc/attenuation"),
            osc_query(anc, "/anc/state")->text);
+    if (strcmp(algorithm, "solver") == 0)
+        assert_at_most(osc_number(anc, "/anc/solver_load"), 1);
     assert_at_least(loud - microphone_level(microphone), 3);
     assert_at_most(osc_number(anc, "/anc/late"), 0);
     assert_at_most(osc_number(room, "/room/late"), 0);
@@ -86,6 +89,8 @@ static double rig_measure(int size, const char *algorithm, const char *others, c
 }
 
 static void mfxlms_with_65536_channels(void **state) { rig_measure(256, "mfxlms", "", ""); }
+
+static void solver_with_4096_channels(void **state) { rig_measure(64, "solver", "", ""); }
 
 static void solver_with_16384_channels(void **state) { rig_measure(128, "solver", "", ""); }
 
@@ -101,5 +106,5 @@ static void neighbours_on_the_same_gpu(void **state) {
     assert_at_most(beside - alone, 100);
 }
 
-TEST_MAIN(LIVE_TEST(mfxlms_with_65536_channels), LIVE_TEST(solver_with_16384_channels),
-          LIVE_TEST(neighbours_on_the_same_gpu))
+TEST_MAIN(LIVE_TEST(mfxlms_with_65536_channels), LIVE_TEST(solver_with_4096_channels),
+          LIVE_TEST(solver_with_16384_channels), LIVE_TEST(neighbours_on_the_same_gpu))
