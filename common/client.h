@@ -40,7 +40,7 @@ typedef struct {
     int rate, period;
     int threads; // for the CPU back end; at least 1
     Gpu *gpu;    // NULL selects the CPU back end
-    bool trial;  // only timed and thrown away: it writes no file and prints nothing
+    bool trial;  // only timed and thrown away: it does its full work, and writes and prints nothing
     // The engine that this one replaces after a period change or a device error, or NULL. It is no
     // longer processing and its GPU may be dead: take over its state from host memory.
     Engine *previous;

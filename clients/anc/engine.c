@@ -110,6 +110,10 @@ Engine *engine_create(const Setup *setup, const void *values, Ports *ports, Erro
     anc->setup.previous = NULL;
     anc->first_period = previous ? previous->first_period : setup->period;
     anc->knobs = knobs_from(values);
+    if (setup->trial) { // a guard would hold the learning, as the microphones hear no outputs
+        anc->params->supervise = anc->knobs.mute = false;
+        anc->knobs.step = 1;
+    }
     if (!anc_build(anc, previous, error)) {
         engine_destroy((Engine *)anc);
         return NULL;

@@ -69,8 +69,11 @@ Instance *instance_create(const Settings *settings, Setup setup, Error *error) {
         instance->connected = ARENA_NEW(arena, atomic_bool, instance->inputs + instance->outputs);
         ring_init(&instance->pending, arena, sizeof(Pending), QUEUE_LENGTH);
         ring_init(&instance->spent, arena, sizeof(Pending), QUEUE_LENGTH);
-        if (arena_check(arena, error))
+        if (arena_check(arena, error)) {
+            for (int i = 0; i < instance->inputs + instance->outputs; i++)
+                instance->connected[i] = setup.trial;
             return instance;
+        }
     }
     instance_destroy(instance);
     return NULL;

@@ -5,6 +5,7 @@ test_programs += {
   'anc_solver': {'sources': files('test_solver.c') + scene, 'runs': everywhere + ['isa']},
   'anc_supervisor': {'sources': files('test_supervisor.c') + scene, 'runs': everywhere},
   'anc_client': {'sources': files('test_client.c') + scene, 'runs': ['cpu', 'cuda']},
+  'anc_trial': {'sources': files('test_trial.c')},
   'anc_lab': {'sources': files('test_lab.c') + scene, 'runs': ['cpu', 'cuda'], 'slow': true},
   'anc_live': {'sources': files('test_live.c', 'optimum.c', 'rooms.c', '../measure/fixtures.c'),
                'runs': ['cpu', 'cuda'], 'live': true, 'slow': true},
