@@ -1,5 +1,6 @@
 // One convolver models all that the outputs do at the inputs; the rest is sums.
 #include "clients/anc/sensors.h"
+#include "common/dsp/samples.h"
 
 #include <math.h>
 #include <string.h>
@@ -132,25 +133,13 @@ static BlockStatus sensors_unmix(Sensors *sensors, const Block *block, int lag) 
 }
 
 // A one-pole high-pass, since nothing that the filter learns would keep DC from the loudspeakers.
-// The output waits for it, so each step of the recursion covers two samples.
 static void sensors_centre(Sensors *sensors, int channel) {
-    const float *in = sensors->signals[channel];
-    float *out = sensors->centred[channel], offset = sensors->blockers[channel].offset;
-    float rise = 2 * M_PI * DC_EDGE / sensors->plant->rate;
-    float keep = 1 - rise, keep_twice = keep * keep;
-    int t = 0;
-    for (; t + 1 < sensors->plant->period; t += 2) {
-        float first = in[t], second = in[t + 1];
-        out[t] = first - offset;
-        out[t + 1] = second - rise * first - keep * offset;
-        offset = keep_twice * offset + rise * (keep * first + second);
-    }
-    if (t < sensors->plant->period) {
-        out[t] = in[t] - offset;
-        offset += rise * out[t];
-    }
-    sensors->blockers[channel].offset = offset;
-    sensors->signals[channel] = out;
+    const Plant *plant = sensors->plant;
+    float *offset = &sensors->blockers[channel].offset;
+    *offset = ISA_PICK(sample_loops)
+                  ->centre(sensors->centred[channel], sensors->signals[channel], plant->period,
+                           *offset, 2 * M_PI * DC_EDGE / plant->rate);
+    sensors->signals[channel] = sensors->centred[channel];
 }
 
 // DC at a microphone only disturbs learning, and there may be a thousand of them, so each goes

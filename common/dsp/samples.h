@@ -11,6 +11,9 @@ typedef struct {
     // A sample is sound unless it is NaN, denormal, or far beyond any real signal.
     bool (*sound)(const float *samples, int count) REALTIME;
     void (*clean)(float *to, const float *from, int count) REALTIME; // unsound ones become 0
+    // Takes away `offset`, which each sample moves toward itself by the share `rise`. Returns the
+    // offset for the next run.
+    float (*centre)(float *to, const float *from, int count, float offset, float rise) REALTIME;
 } SampleLoops;
 
 ISA_DECLARE(SampleLoops, sample_loops);

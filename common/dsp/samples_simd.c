@@ -54,5 +54,31 @@ static void samples_clean(float *to, const float *from, int count) {
         to[i] = sample_unsound(from[i]) ? 0 : from[i];
 }
 
+// The recursion steps over a vector at a time; within one, it is written out as a sum.
+static float samples_centre(float *to, const float *from, int count, float offset, float rise) {
+    float response[2 * LANES] = {0}, lost = 0; // of the offset, to a sample in the middle
+    Lanes kept = {0};
+    for (int lane = 0; lane < LANES; lane++) {
+        kept[lane] = 1 - lost;
+        response[LANES + lane] = lane ? rise * kept[lane - 1] : 0;
+        lost += rise * kept[lane];
+    }
+    int i = 0;
+    for (; i + LANES <= count; i += LANES) {
+        Lanes gained = {0};
+        UNROLLED
+        for (int lane = 0; lane < LANES - 1; lane++)
+            gained += from[i + lane] * lanes_load(response + LANES - lane);
+        float last = gained[LANES - 1] + rise * (from[i + LANES - 1] - gained[LANES - 1]);
+        lanes_store(to + i, lanes_load(from + i) - gained - offset * kept);
+        offset += last - lost * offset;
+    }
+    for (; i < count; i++) {
+        to[i] = from[i] - offset;
+        offset += rise * to[i];
+    }
+    return offset;
+}
+
 const SampleLoops ISA_NAME(sample_loops) = {samples_peak, samples_energy, samples_sound,
-                                            samples_clean};
+                                            samples_clean, samples_centre};

@@ -7,6 +7,7 @@ test_programs += {
   'presets': {'sources': files('test_presets.c') + sketch},
   'instance': {'sources': files('test_instance.c') + sketch, 'runs': ['cpu', 'isa']},
   'control': {'sources': files('test_control.c') + sketch},
+  'samples': {'sources': files('test_samples.c'), 'runs': ['cpu', 'isa']},
   'signals': {'sources': files('test_signals.c')},
   'percentiles': {'sources': files('test_percentiles.c')},
   'session': {'sources': files('test_session.c'), 'live': true},
