@@ -209,6 +209,11 @@ static LmsControls controller_decide(Controller *controller, Knobs knobs, bool *
     };
 }
 
+static void controller_meanwhile(void *context) {
+    Controller *controller = context;
+    history_begin(&controller->history, controller->sensors.signals);
+}
+
 // Records what is really played, and mends it for the room. False if that cannot be done.
 static bool controller_emit(Controller *controller, const Block *block, int connected,
                             bool playing) {
@@ -241,8 +246,8 @@ BlockStatus controller_process(Controller *controller, const Block *block, Knobs
                      .out = block->out,
                      .skipped = block->skipped,
                      .deadline = block->deadline,
-                     .meanwhile = history_warm,
-                     .context = plant->history,
+                     .meanwhile = controller_meanwhile,
+                     .context = controller,
                      .controls = controller_decide(controller, knobs, &startled)};
     BlockStatus status = lms_process(controller->lms, &work);
     status = MAX(status, sensed);

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+enum { MOST_WARMED = 64 << 10 }; // bytes; more would hold up an output that is ready
+
 void history_init(History *history, Arena *arena, int inputs, int outputs, int period, int frames) {
     *history = (History){inputs, inputs + outputs, period, CEIL_DIV(frames, period) + 2};
     history->samples =
@@ -17,25 +19,33 @@ static float *history_at(const History *history, int channel, int64_t position) 
            position % history->period;
 }
 
-void history_warm(void *context) {
-    enum { LINE = 64, MOST = 256 << 10 }; // bytes; more would hold up an output that is ready
-    const History *history = context;
-    const char *to = (const char *)history_at(history, 0, history->written);
-    size_t bytes = MIN(sizeof(float) * history->channels * history->period, MOST);
-    for (size_t at = 0; at < bytes; at += LINE)
-        __builtin_prefetch(to + at, 1, 2);
+static void channels_put(History *history, int first, int count, const float *const *signals) {
+    float *to = history_at(history, first, history->written);
+    for (int channel = 0; channel < count; channel++, to += history->period)
+        memcpy(to, signals[channel], history->period * sizeof *to);
 }
 
-bool history_write(History *history, const float *const *in, float *const *out) {
-    int period = history->period;
+static bool history_put_inputs(History *history, const float *const *in) {
     for (int reader = 0; reader < READERS; reader++)
         if (history->pinned[reader] < history_oldest(history))
             return false;
-    float *to = history_at(history, 0, history->written);
-    for (int channel = 0; channel < history->channels; channel++, to += period)
-        memcpy(to, channel < history->inputs ? in[channel] : out[channel - history->inputs],
-               period * sizeof *to);
-    history->written += period;
+    channels_put(history, 0, history->inputs, in);
+    return true;
+}
+
+void history_begin(History *history, const float *const *in) {
+    size_t bytes = sizeof(float) * (history->channels - history->inputs) * history->period;
+    if ((history->begun = history_put_inputs(history, in))) // writing brings it into the cache
+        memset(history_at(history, history->inputs, history->written), 0, MIN(bytes, MOST_WARMED));
+}
+
+bool history_write(History *history, const float *const *in, float *const *out) {
+    if (!history->begun && !history_put_inputs(history, in))
+        return false;
+    channels_put(history, history->inputs, history->channels - history->inputs,
+                 (const float *const *)out);
+    history->begun = false;
+    history->written += history->period;
     return true;
 }
 

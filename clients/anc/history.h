@@ -14,6 +14,7 @@ typedef struct {
     int inputs, channels, period, blocks;
     float *samples;  // [block][channel][period]
     int64_t written; // the audio thread's
+    bool begun;      // likewise: the next block's inputs are in
     _Atomic int64_t pinned[READERS];
 } History;
 
@@ -22,8 +23,8 @@ void history_init(History *, Arena *, int inputs, int outputs, int period, int f
 // False, with the block left out, while a reader still needs the place that it would take.
 bool history_write(History *, const float *const *in, float *const *out) REALTIME;
 
-// Brings the place of the next write into the cache; for a History, as a callback.
-void history_warm(void *) REALTIME;
+// Optional, before that: does the part that needs no outputs.
+void history_begin(History *, const float *const *in) REALTIME;
 
 // The audio thread keeps everything from a position on for a reader, which then lets it go.
 void history_pin(History *, HistoryReader, int64_t from) REALTIME;
