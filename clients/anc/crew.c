@@ -4,6 +4,8 @@
 #include <stdlib.h>
 
 enum { METERS_PER_SECOND = 10 };
+// Nanoseconds. An offline run waits for the crew, and launches slowly on a GPU after sleeping.
+enum { GPU_SPIN = 5000000 };
 // The solver's gate judges for itself, so it keeps an ear open even to a foreign sound.
 #define FOREIGN_WEIGHT 0.05f
 
@@ -17,11 +19,17 @@ static void crew_run_learner(void *context) {
     crew->learning.failed = !learner_run(&crew->learner, &crew->lesson, &(Error){0});
 }
 
+static bool shift_hire(Shift *shift, void (*job)(void *), Crew *crew, Error *error) {
+    if ((shift->worker = worker_create(job, crew, error)) && crew->plant->gpu)
+        worker_set_spin(shift->worker, GPU_SPIN);
+    return shift->worker;
+}
+
 bool crew_start(Crew *crew, Error *error) {
     crew->orders = *supervisor_orders(crew->supervisor);
     crew->weight = crew->conditions.limiter = 1;
-    return (crew->watching.worker = worker_create(crew_run_supervisor, crew, error)) &&
-           (crew->learning.worker = worker_create(crew_run_learner, crew, error));
+    return shift_hire(&crew->watching, crew_run_supervisor, crew, error) &&
+           shift_hire(&crew->learning, crew_run_learner, crew, error);
 }
 
 void crew_stop(Crew *crew) {

@@ -11,6 +11,7 @@ struct Worker {
     void (*job)(void *context);
     void *context;
     pthread_t thread;
+    int64_t spin;
 };
 
 static void *worker_main(void *context) {
@@ -48,9 +49,11 @@ void worker_destroy(Worker *worker) {
 
 void worker_kick(Worker *worker) { event_advance(&worker->kicked); }
 
+void worker_set_spin(Worker *worker, int64_t nanoseconds) { worker->spin = nanoseconds; }
+
 bool worker_wait(Worker *worker, int64_t deadline) {
     for (unsigned served; (served = worker->served.value) != worker->kicked.value;)
-        if (!event_wait(&worker->served, served, 0, deadline))
+        if (!event_wait(&worker->served, served, worker->spin, deadline))
             return false;
     return true;
 }
