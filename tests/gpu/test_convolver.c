@@ -108,13 +108,14 @@ static void threads_are_exact(void **state) {
     assert_at_most(shape_error(18, 13, 2000, 256, 3), 3e-6);
 }
 
-// The CPU takes these in two, three and four stages.
+// The CPU takes these in two, three and four stages. A GPU sums all the partitions in one, so its
+// rounding grows as the root of their number.
 static void long_responses_are_exact(void **state) {
     (void)state;
-    test_skip_if_emulated();
+    bool staged = strcmp(test_backend(), "cpu") == 0;
     assert_at_most(shape_error(7, 9, 3000, 50, 2), 3e-6);
-    assert_at_most(shape_error(4, 5, 4000, 4, 1), 3e-6);
-    assert_at_most(shape_error(2, 2, 6000, 1, 1), 3e-6);
+    assert_at_most(shape_error(4, 5, 4000, 4, 1), staged ? 3e-6 : 1.5e-7 * sqrt(1000));
+    assert_at_most(shape_error(2, 2, 6000, 1, 1), staged ? 3e-6 : 1.5e-7 * sqrt(6000));
 }
 
 static void an_heir_with_other_senders_starts_from_silence(void **state) {
