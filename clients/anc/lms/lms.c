@@ -7,6 +7,7 @@
 #include <string.h>
 
 static const double CROSSFADE = 0.005, SNAPSHOT_INTERVAL = 0.25; // seconds
+enum { MOST_WARMED = 8192 }; // samples; more would hold up an output that is ready
 
 static Program program_of(ProgramKind kind, const Plan *plan) {
     Program program = {2, {STAGE_INTAKE, STAGE_PLAY}, .learning = kind != PROGRAM_PLAY};
@@ -186,6 +187,11 @@ static void block_start(Lms *lms, const LmsBlock *block, const Turn *turn) {
         device->follow(device);
 }
 
+static void outputs_zero(const LmsBlock *block, int speakers, int period) {
+    for (int speaker = 0; speaker < speakers; speaker++)
+        memset(block->out[speaker], 0, sizeof(float) * period);
+}
+
 static BlockStatus block_run(Lms *lms, const LmsBlock *block) {
     const Plan *plan = &lms->plan;
     Device *device = lms->device;
@@ -205,6 +211,8 @@ static BlockStatus block_run(Lms *lms, const LmsBlock *block) {
     lms->moving = turn.learning;
     if (lms->gpu && block->meanwhile)
         block->meanwhile(block->context);
+    if (lms->gpu) // brings them into the cache
+        outputs_zero(block, MIN(plan->speakers, MOST_WARMED / plan->period), plan->period);
     return device->wait(device, UNTIL_PLAYED, block->deadline);
 }
 
@@ -215,8 +223,7 @@ BlockStatus lms_process(Lms *lms, const LmsBlock *block) {
     if (status != BLOCK_DONE) {
         lms->unsound = path_reach(lms);
         lms->changed = true; // in case a snapshot was dropped
-        for (int speaker = 0; speaker < plan->speakers; speaker++)
-            memset(block->out[speaker], 0, bytes);
+        outputs_zero(block, plan->speakers, plan->period);
         return status;
     }
     lms->limiting = 1;
