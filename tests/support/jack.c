@@ -19,8 +19,11 @@ static atomic_bool freewheeling;
 static _Atomic double stall_seconds;
 static _Atomic(jack_port_t *) announced[MOST_PORTS]; // by id
 
-// Before any thread or socket exists.
-__attribute__((constructor)) static void server_isolate(void) { sandbox_enter(true); }
+// Before any thread or socket exists. A tool that watches the test from outside may need it off.
+__attribute__((constructor)) static void server_isolate(void) {
+    if (!getenv("TACET_TEST_NO_SANDBOX"))
+        sandbox_enter(true);
+}
 
 bool server_is_isolated(void) { return sandbox_entered(); }
 
