@@ -1,4 +1,4 @@
-project('tacet', 'c', version: '0.1.0', license: 'GPL-3.0-or-later', meson_version: '>= 1.0',
+project('tacet', 'c', version: '0.1.1', license: 'GPL-3.0-or-later', meson_version: '>= 1.0',
         default_options: ['c_std=gnu17', 'buildtype=release', 'warning_level=2'])
 
 cc = meson.get_compiler('c')
