@@ -1,7 +1,13 @@
-project('tacet', 'c', version: '0.1.1', license: 'GPL-3.0-or-later', meson_version: '>= 1.0',
-        default_options: ['c_std=gnu17', 'buildtype=release', 'warning_level=2'])
+# gnu2x is C23, by the name that Meson 1.0 knows.
+project('tacet', 'c', version: '0.2.0', license: 'GPL-3.0-or-later', meson_version: '>= 1.0',
+        default_options: ['c_std=gnu2x', 'buildtype=release', 'warning_level=2'])
 
 cc = meson.get_compiler('c')
+# Clang builds only the fuzzer.
+if not cc.version().version_compare(cc.get_id() == 'clang' ? '>= 22' : '>= 16')
+  error('Tacet needs GCC 16 or newer, and the C compiler is @0@ @1@; name another with CC'.format(
+    cc.get_id(), cc.version()))
+endif
 root = include_directories('.')
 
 # Never -ffast-math: it breaks range reduction and removes compensated sums.
@@ -9,9 +15,11 @@ add_project_arguments(
   '-D_GNU_SOURCE', '-DTACET_VERSION="@0@"'.format(meson.project_version()),
   '-DTACET_DATADIR="@0@"'.format(get_option('datadir')),
   '-ffp-contract=fast', '-fno-math-errno', '-fno-trapping-math',
-  '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla', '-Wformat=2',
+  '-Wshadow', '-Wmissing-prototypes', '-Wvla', '-Wformat=2',
   '-Wno-format-nonliteral', '-Wno-missing-field-initializers',
   language: 'c')
+# So that LD_LIBRARY_PATH can name another CUDA module or cuFFT, whatever the linker's default.
+add_project_link_arguments('-Wl,--enable-new-dtags', language: 'c')
 
 simd_flags = []
 if get_option('fuzz')

@@ -18,7 +18,9 @@ typedef struct Change Change;   // likewise
 typedef struct Command Command; // common/command/command.h
 typedef struct Gpu Gpu;         // gpu/gpu.h
 
-enum { MAX_PORT_GROUPS = 6, MAX_MIDI_EVENTS = 256, MAX_PERIOD = 8192 };
+constexpr int MAX_PORT_GROUPS = 6;
+constexpr int MAX_MIDI_EVENTS = 256;
+constexpr int MAX_PERIOD = 8192;
 
 typedef enum { PORT_IN, PORT_OUT, PORT_MIDI_OUT } PortKind;
 
@@ -39,10 +41,10 @@ typedef struct {
 typedef struct {
     int rate, period;
     int threads; // for the CPU back end; at least 1
-    Gpu *gpu;    // NULL selects the CPU back end
+    Gpu *gpu;    // nullptr selects the CPU back end
     bool trial;  // only timed and thrown away: it does its full work, and writes and prints nothing
-    // The engine that this one replaces after a period change or a device error, or NULL. It is no
-    // longer processing and its GPU may be dead: take over its state from host memory.
+    // The engine that this one replaces after a period change or a device error, or nullptr. It is
+    // no longer processing and its GPU may be dead: take over its state from host memory.
     Engine *previous;
 } Setup;
 
@@ -80,10 +82,10 @@ typedef struct {
     const char *summary;
     int osc_port;
     ParamTable params;           // holds an action "panic" that silences the outputs within 0.1 s
-    const Meter *meters;         // ends with {0}
-    const char *const *dialects; // OSC dialects besides "native", numbered from 1; NULL-ended
+    const Meter *meters;         // ends with {}
+    const char *const *dialects; // OSC dialects besides "native", numbered from 1; nullptr-ended
     PortGroup groups[MAX_PORT_GROUPS];
-    const Command *const *commands; // NULL-ended
+    const Command *const *commands; // nullptr-ended
     const Command *bench;           // `tacet bench NAME`
     bool any_length; // the host may split a period, and does so to land a change on its sample
 
@@ -102,9 +104,9 @@ typedef struct {
     void (*settle)(Engine *);
 
     // A live change is one message, bundle or preset. `params` already holds the new values.
-    // `prepare` checks them and builds whatever `apply` will swap in; if it returns NULL, the host
-    // undoes the edits. Prepared changes are applied in order, between blocks, and then come back
-    // to `discard` with whatever was swapped out.
+    // `prepare` checks them and builds whatever `apply` will swap in; if it returns nullptr, the
+    // host undoes the edits. Prepared changes are applied in order, between blocks, and then come
+    // back to `discard` with whatever was swapped out.
     Change *(*prepare)(Engine *, const void *params, Edits *, Error *);
     void (*apply)(Engine *, Change *) REALTIME;
     void (*discard)(Change *);

@@ -14,7 +14,7 @@ enum { DIALECT_NATIVE, MAX_MESSAGE_FIELDS = 8, MAX_MESSAGE_FLOATS = 8192 };
 
 typedef struct {
     const char *address; // "doa" goes under the client's name; "/adm/obj/1/aed" goes as it is
-    const char *types;   // one letter per field; NULL for none
+    const char *types;   // one letter per field; nullptr for none
     union {
         int i;
         float f;

@@ -8,9 +8,9 @@
 typedef struct Convolver Convolver;
 
 // Copies the responses, of any length from 1. Of the setup it uses the period (1 to MAX_PERIOD),
-// the threads and the GPU; leave `gpu` NULL where convolver_cost is small and latency matters.
+// the threads and the GPU; leave `gpu` nullptr where convolver_cost is small and latency matters.
 Convolver *convolver_create(const Responses *, const Setup *, Error *);
-void convolver_destroy(Convolver *); // accepts NULL
+void convolver_destroy(Convolver *); // accepts nullptr
 
 // Roughly the seconds of one CPU core per second of audio, as in Client.cost. Ignores `taps`.
 double convolver_cost(const Responses *, const Setup *);

@@ -3,7 +3,7 @@
 
 #include "gpu/signal.h"
 
-enum { DELIVER_THREADS = 256 };
+constexpr int DELIVER_THREADS = 256;
 
 typedef struct {
     uint32_t *to;

@@ -8,7 +8,7 @@
 #define DRIVER_SYMBOL "tacet_driver"
 #define DRIVER_MISSING "no NVIDIA driver is installed (libcuda.so.1 is missing)"
 
-// NULL for success; otherwise the cause, in a text that lives for ever.
+// nullptr for success; otherwise the cause, in a text that lives for ever.
 typedef const char *Failure;
 
 typedef enum {

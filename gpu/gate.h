@@ -4,7 +4,7 @@
 #include <stdint.h>
 
 // Gates are numbered in launch order, in steps that leave the low bits for an order or an answer.
-enum { GATE_STEP = 4 };
+constexpr int GATE_STEP = 4;
 // GATE_GO_INSTEAD is GATE_GO unless the gate before went.
 enum { GATE_LEAVE, GATE_GO, GATE_GO_INSTEAD };
 enum { GATE_WAITING, GATE_LEAVING };

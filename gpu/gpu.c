@@ -5,17 +5,17 @@
 #include <pthread.h>
 #include <string.h>
 
-enum { MAX_DEVICES = 64 };
+constexpr int MAX_DEVICES = 64;
 
 static Gpu devices[MAX_DEVICES];
 static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
 
 Failure gpu_select(const Gpu *gpu) {
-    static _Thread_local const Gpu *current;
+    static thread_local const Gpu *current;
     if (current == gpu)
-        return NULL;
+        return nullptr;
     Failure failure = gpu->driver->select(gpu->index);
-    current = failure ? NULL : gpu;
+    current = failure ? nullptr : gpu;
     return failure;
 }
 
@@ -53,7 +53,7 @@ static bool device_open(int index, Error *error) {
     *gpu = found;
     failure = gpu->driver->describe(index, &gpu->info) ?: gpu_select(gpu);
     if (failure)
-        gpu->driver = NULL;
+        gpu->driver = nullptr;
     return !failure || fail_system(error, "cannot start the GPU: %s", failure);
 }
 
@@ -61,7 +61,7 @@ Gpu *gpu_open(int index, Error *error) {
     pthread_mutex_lock(&opening);
     bool opened = device_open(index, error);
     pthread_mutex_unlock(&opening);
-    return opened ? &devices[index] : NULL;
+    return opened ? &devices[index] : nullptr;
 }
 
 const GpuInfo *gpu_info(const Gpu *gpu) { return &gpu->info; }

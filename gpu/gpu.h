@@ -29,10 +29,11 @@ const GpuInfo *gpu_info(const Gpu *);
 int gpu_other_processes(const Gpu *);
 
 // A queue is a stream, and owns all that is made through it. One thread uses it at a time. Its
-// first error sticks, and turns later calls into no-ops that return NULL, so check once at the end.
+// first error sticks, and turns later calls into no-ops that return nullptr, so check once at the
+// end.
 typedef enum { GPU_URGENT, GPU_AUDIO, GPU_BACKGROUND } GpuPriority;
 GpuQueue *gpu_queue_create(Gpu *, GpuPriority, Error *);
-void gpu_queue_destroy(GpuQueue *);   // waits for its work; accepts NULL
+void gpu_queue_destroy(GpuQueue *);   // waits for its work; accepts nullptr
 bool gpu_finish(GpuQueue *, Error *); // waits for its work; false after any error
 
 // Both are zeroed. Kernels read and write pinned memory at its host address.

@@ -13,14 +13,14 @@ extern __shared__ float4 dynamic_shared[];
 #define DYNAMIC_SHARED(Type) ((Type *)dynamic_shared)
 
 // A clock that wraps round, and may move in steps of a microsecond.
-DEVICE uint32_t device_nanoseconds(void) {
+DEVICE uint32_t device_nanoseconds() {
     uint32_t now;
     asm volatile("mov.u32 %0, %%globaltimer_lo;" : "=r"(now));
     return now;
 }
 #endif
 
-enum { WARP = 32 };
+constexpr int WARP = 32;
 
 // Every lane of the warp calls this and gets the sum.
 DEVICE float warp_sum(float x) {
@@ -30,7 +30,7 @@ DEVICE float warp_sum(float x) {
 }
 
 // For an `eager` launch: waits for the kernel before this one, and lets the next one start.
-DEVICE void predecessor_wait(void) {
+DEVICE void predecessor_wait() {
 #if __CUDA_ARCH__ >= 900
     asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory");
 #endif

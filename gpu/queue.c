@@ -7,7 +7,7 @@
 #include <string.h>
 
 // A wait this long is on bulk work, not on audio, so it sleeps between looks.
-enum { SPIN_NANOSECONDS = 50000000 };
+constexpr int SPIN_NANOSECONDS = 50000000;
 
 typedef struct Object {
     struct Object *next;
@@ -85,7 +85,7 @@ GpuQueue *gpu_queue_create(Gpu *gpu, GpuPriority priority, Error *error) {
     if (gpu_finish(queue, error))
         return queue;
     gpu_queue_destroy(queue);
-    return NULL;
+    return nullptr;
 }
 
 void gpu_queue_destroy(GpuQueue *queue) {
@@ -111,20 +111,20 @@ bool gpu_finish(GpuQueue *queue, Error *error) {
 }
 
 void *gpu_alloc(GpuQueue *queue, size_t bytes) {
-    void *memory = NULL;
+    void *memory = nullptr;
     queue->bytes += bytes;
     if (!CALL(queue, ALLOCATING, allocate, OBJECT_MEMORY, MAX(bytes, 1), &memory))
-        return NULL;
+        return nullptr;
     queue_own(queue, OBJECT_MEMORY, memory);
     queue->objects->bytes = bytes;
     gpu_zero(queue, memory, bytes);
-    return CALL(queue, "running", finish, queue->stream) ? memory : NULL;
+    return CALL(queue, "running", finish, queue->stream) ? memory : nullptr;
 }
 
 void *gpu_alloc_pinned(GpuQueue *queue, size_t bytes) {
-    void *memory = NULL;
+    void *memory = nullptr;
     if (!CALL(queue, "pinning host memory", allocate, OBJECT_PINNED, MAX(bytes, 1), &memory))
-        return NULL;
+        return nullptr;
     return memset(queue_own(queue, OBJECT_PINNED, memory), 0, bytes);
 }
 
@@ -154,8 +154,8 @@ const GpuKernel *gpu_kernel(GpuQueue *queue, const char *name) {
     *kernel = (GpuKernel){queue->kernels, symbol};
     memcpy(kernel->name, name, strlen(name) + 1);
     queue->kernels = kernel;
-    queue_note(queue, kernel->name, symbol ? NULL : "the CUDA module has no such kernel");
-    return CALL(queue, kernel->name, load, symbol, &queue->gpu->info) ? kernel : NULL;
+    queue_note(queue, kernel->name, symbol ? nullptr : "the CUDA module has no such kernel");
+    return CALL(queue, kernel->name, load, symbol, &queue->gpu->info) ? kernel : nullptr;
 }
 
 int gpu_resident_blocks(GpuQueue *queue, const GpuKernel *kernel, int threads, size_t shared) {
@@ -174,11 +174,11 @@ void gpu_launch(GpuQueue *queue, const GpuKernel *kernel, GpuShape shape, const 
 
 GpuFft *gpu_fft(GpuQueue *queue, GpuFftKind kind, int size, int batch, int real_stride,
                 int complex_stride) {
-    void *fft = NULL;
+    void *fft = nullptr;
     FftLayout layout = {kind, size, batch, real_stride, complex_stride};
     return CALL(queue, "planning an FFT", fft, queue->stream, layout, &fft)
                ? queue_own(queue, OBJECT_FFT, fft)
-               : NULL;
+               : nullptr;
 }
 
 void gpu_fft_run(GpuQueue *queue, GpuFft *fft, void *in, void *out) {
@@ -190,13 +190,13 @@ void gpu_graph_begin(GpuQueue *queue) {
 }
 
 GpuGraph *gpu_graph_end(GpuQueue *queue) {
-    void *graph = NULL;
+    void *graph = nullptr;
     if (queue->recording &&
         queue_note(queue, "recording a graph",
                    gpu_select(queue->gpu) ?: queue->driver->graph_end(queue->stream, &graph)))
         queue_own(queue, OBJECT_GRAPH, graph);
     queue->recording = false;
-    return queue->failure ? NULL : graph;
+    return queue->failure ? nullptr : graph;
 }
 
 void gpu_graph_launch(GpuQueue *queue, GpuGraph *graph) {
@@ -226,7 +226,7 @@ void gpu_deliver(GpuQueue *queue, void *to, const void *from, size_t bytes, GpuS
 }
 
 void gpu_signal_raise(GpuQueue *queue, GpuSignal signal) {
-    gpu_deliver(queue, NULL, NULL, 0, signal);
+    gpu_deliver(queue, nullptr, nullptr, 0, signal);
 }
 
 static bool signal_reached(GpuSignal signal, uint32_t count) {

@@ -8,9 +8,10 @@
 #include <stdlib.h>
 
 // A gate waits for at most this long, and this share of the period. It is launched half that early.
-enum { LONGEST_PATIENCE = 600000, PATIENCE_PER_PERIOD = 8 };
+constexpr int LONGEST_PATIENCE = 600000;
+constexpr int PATIENCE_PER_PERIOD = 8;
 // A waiting gate keeps other processes off the GPU, so each miss in a row doubles a rest.
-enum { LONGEST_REST = 1023 }; // blocks
+constexpr int LONGEST_REST = 1023; // blocks
 
 struct GpuStandby {
     GpuQueue *queue;
@@ -41,12 +42,12 @@ static void *standby_main(void *context) {
         int64_t now = clock_now();
         if ((wake = standby->due) > now)
             continue;
-        GpuGraph *graph = atomic_exchange(&standby->offer, NULL);
+        GpuGraph *graph = atomic_exchange(&standby->offer, nullptr);
         if (graph)
             gpu_graph_launch_beside(standby->queue, graph);
         wake = now + standby->period / 2;
     } while (!event_wait(&standby->ending, 0, 0, wake));
-    return NULL;
+    return nullptr;
 }
 
 GpuStandby *gpu_standby_create(GpuQueue *queue, int64_t period, Error *error) {
@@ -60,24 +61,24 @@ GpuStandby *gpu_standby_create(GpuQueue *queue, int64_t period, Error *error) {
     if (gpu_finish(queue, error) && thread_start(&standby->thread, standby_main, standby, error))
         return standby;
     free(standby);
-    return NULL;
+    return nullptr;
 }
 
 void gpu_standby_destroy(GpuStandby *standby) {
     if (!standby)
         return;
     event_advance(&standby->ending);
-    pthread_join(standby->thread, NULL);
+    pthread_join(standby->thread, nullptr);
     free(standby);
 }
 
 const uint32_t *gpu_standby_gate(GpuStandby *standby) {
-    gpu_launch(standby->queue, standby->gate_kernel, (GpuShape){0}, &standby->gate);
+    gpu_launch(standby->queue, standby->gate_kernel, (GpuShape){}, &standby->gate);
     return &standby->gate.state->went;
 }
 
 void gpu_standby_pause(GpuStandby *standby) {
-    gpu_launch(standby->queue, standby->pause_kernel, (GpuShape){0}, &standby->gate);
+    gpu_launch(standby->queue, standby->pause_kernel, (GpuShape){}, &standby->gate);
 }
 
 static void gate_order(const GpuStandby *standby, int order) {
@@ -96,8 +97,8 @@ static bool gate_waits(const GpuStandby *standby) {
 // Withdraws the offer. True if `graph` is at the gate, which then goes; any other leaves.
 static bool offer_close(GpuStandby *standby, const GpuGraph *graph) {
     const GpuGraph *offered = standby->offered;
-    standby->offered = NULL;
-    if (!offered || atomic_exchange(&standby->offer, NULL))
+    standby->offered = nullptr;
+    if (!offered || atomic_exchange(&standby->offer, nullptr))
         return false;
     standby->number += GATE_STEP;
     bool waits = gate_waits(standby), goes = waits && offered == graph;
@@ -107,7 +108,7 @@ static bool offer_close(GpuStandby *standby, const GpuGraph *graph) {
     return goes;
 }
 
-void gpu_standby_dismiss(GpuStandby *standby) { offer_close(standby, NULL); }
+void gpu_standby_dismiss(GpuStandby *standby) { offer_close(standby, nullptr); }
 
 bool gpu_standby_admit(GpuStandby *standby, GpuGraph *graph) {
     standby->wanted = graph;

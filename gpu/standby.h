@@ -11,7 +11,7 @@ typedef struct GpuStandby GpuStandby;
 
 // `period` is in nanoseconds. Destroy it before its queue.
 GpuStandby *gpu_standby_create(GpuQueue *, int64_t period, Error *);
-void gpu_standby_destroy(GpuStandby *); // accepts NULL
+void gpu_standby_destroy(GpuStandby *); // accepts nullptr
 
 // Records the gate, as a graph's first launch. Each later kernel must return at once if the device
 // word that this gives is 0, and the first of them must not be `eager`.

@@ -11,7 +11,7 @@ emulator = []
 
 subdir('support')
 support = declare_dependency(
-  dependencies: [tacet, suite, cmocka], compile_args: '-Wno-unused-parameter', # cmocka's `state`
+  dependencies: [tacet, suite, cmocka],
   link_with: static_library('support', support_sources, dependencies: [tacet, cmocka]))
 
 foreach folder : ['gpu', 'host', 'room', 'lms', 'anc', 'measure', 'localizer', 'fmgen', 'suite', 'display']

@@ -4,7 +4,7 @@
 #include "clients/anc/measure/commands.h"
 #include "gpu/gpu.h"
 
-const char *const algorithm_names[] = {"solver", "nfxlms", "mfxlms", "fxlms", NULL};
+const char *const algorithm_names[] = {"solver", "nfxlms", "mfxlms", "fxlms", nullptr};
 
 static const Param params[] = {
     ROW_PATH(AncParams, paths, START,
@@ -70,11 +70,11 @@ static const Meter meters[] = {
     {"solver_load", "f", "",
      "Share of its time that the solver uses; above 1 it updates less often"},
     {"identify_progress", "f", "", "From 0 to 1, while it measures the paths"},
-    {0},
+    {},
 };
 
 static const Command *const commands[] = {&anc_identify_command, &anc_report_command,
-                                          &anc_observe_command, &anc_simulate_command, NULL};
+                                          &anc_observe_command, &anc_simulate_command, nullptr};
 
 const Client anc_client = {
     .name = "anc",

@@ -8,8 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define HOP_SECONDS 0.032
-#define READING_SECONDS 0.5 // that a background thread has to read the history
+constexpr double HOP_SECONDS = 0.032;
+constexpr double READING_SECONDS = 0.5; // that a background thread has to read the history
 
 struct Controller {
     Plant plant;
@@ -141,7 +141,7 @@ Controller *controller_create(const Setup *setup, const AncParams *params, const
             return controller;
     }
     controller_destroy(controller);
-    return NULL;
+    return nullptr;
 }
 
 void controller_destroy(Controller *controller) {
@@ -183,7 +183,7 @@ static int controller_survey(Controller *controller, const Block *block, Knobs k
                        : !speakers                    ? "no output is connected"
                        : !mics && knobs.step          ? "no microphone is connected"
                        : !mended || !crew_ready(crew) ? "changing the filter"
-                                                      : NULL;
+                                                      : nullptr;
     return speakers;
 }
 

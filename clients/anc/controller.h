@@ -21,14 +21,14 @@ Plant controller_plant(const Setup *, const AncParams *, const Responses *paths)
 double controller_cost(const Plant *, const AncParams *);
 
 typedef struct {
-    const float *filter;  // for the loop that the paths describe; NULL for zeros
-    Controller *previous; // whose mends and penalty to keep, or NULL
+    const float *filter;  // for the loop that the paths describe; nullptr for zeros
+    Controller *previous; // whose mends and penalty to keep, or nullptr
 } ControllerStart;
 
 // The paths must outlive it.
 Controller *controller_create(const Setup *, const AncParams *, const Paths *, ControllerStart,
                               Error *);
-void controller_destroy(Controller *); // accepts NULL
+void controller_destroy(Controller *); // accepts nullptr
 
 BlockStatus controller_process(Controller *, const Block *, Knobs) REALTIME;
 // True once the outputs have faded out after a mute.
@@ -37,7 +37,7 @@ bool controller_silent(const Controller *) REALTIME;
 void controller_settle(Controller *);
 
 void controller_reset(Controller *) REALTIME;
-// Swaps the filter, from malloc, for one that is no longer needed, or NULL.
+// Swaps the filter, from malloc, for one that is no longer needed, or nullptr.
 void controller_load(Controller *, float **filter) REALTIME;
 
 // These two may overlap the audio thread, unless `exact`.

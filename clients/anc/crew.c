@@ -3,20 +3,20 @@
 
 #include <stdlib.h>
 
-enum { METERS_PER_SECOND = 10 };
+constexpr int METERS_PER_SECOND = 10;
 // Nanoseconds. An offline run waits for the crew, and launches slowly on a GPU after sleeping.
-enum { GPU_SPIN = 5000000 };
+constexpr int GPU_SPIN = 5000000;
 // The solver's gate judges for itself, so it keeps an ear open even to a foreign sound.
-#define FOREIGN_WEIGHT 0.05f
+constexpr float FOREIGN_WEIGHT = 0.05f;
 
 static void crew_run_supervisor(void *context) {
     Crew *crew = context;
-    crew->watching.failed = !supervisor_run(crew->supervisor, &crew->told, &(Error){0});
+    crew->watching.failed = !supervisor_run(crew->supervisor, &crew->told, &(Error){});
 }
 
 static void crew_run_learner(void *context) {
     Crew *crew = context;
-    crew->learning.failed = !learner_run(&crew->learner, &crew->lesson, &(Error){0});
+    crew->learning.failed = !learner_run(&crew->learner, &crew->lesson, &(Error){});
 }
 
 static bool shift_hire(Shift *shift, void (*job)(void *), Crew *crew, Error *error) {
@@ -104,7 +104,7 @@ static void crew_teach(Crew *crew, bool wait) {
                        orders->doubt,
                        orders->penalty,
                        orders->anchored};
-    crew->lesson = (Lesson){task, crew->restart, crew->load ? crew->taken : NULL, wait};
+    crew->lesson = (Lesson){task, crew->restart, crew->load ? crew->taken : nullptr, wait};
     crew->restart = crew->load = false;
     if (solve) {
         history_pin(crew->plant->history, READER_SOLVER, task.to - solver_span(solver));

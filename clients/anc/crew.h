@@ -31,7 +31,7 @@ typedef struct {
     unsigned restarts;      // of the orders, that have been passed on
     int lag;                // that the learner has taken up
     bool restart, load;     // are waiting for the learner
-    float *waiting, *taken; // loaded filters, or NULL
+    float *waiting, *taken; // loaded filters, or nullptr
 } Crew;
 
 // The plant, the supervisor and the learner are filled in.
@@ -48,5 +48,5 @@ bool crew_collect(Crew *, bool wait) REALTIME;
 bool crew_ready(const Crew *) REALTIME;
 // Asks for a filter of zeros.
 void crew_restart(Crew *) REALTIME;
-// Swaps the filter for one that is no longer needed, or NULL.
+// Swaps the filter for one that is no longer needed, or nullptr.
 void crew_load(Crew *, float **filter) REALTIME;

@@ -29,11 +29,11 @@ static bool params_agree(const AncParams *params, int rate, Error *error) {
 
 double engine_cost(const Setup *setup, const void *values) {
     const AncParams *params = values;
-    Responses shape = {0};
+    Responses shape = {};
     if (params->given_paths)
         shape = *params->given_paths;
     else if (params->paths)
-        responses_shape(&shape, params->paths, "spk", "", &(Error){0});
+        responses_shape(&shape, params->paths, "spk", "", &(Error){});
     if (!shape.senders)
         return 0; // creating it will say what is wrong
     Plant plant = controller_plant(setup, params, &shape);
@@ -74,7 +74,7 @@ static float *anc_inherit_filter(const Anc *anc, Anc *previous, Error *error) {
     if (now->senders != previous->shape.speakers || now->receivers != previous->shape.mics) {
         error_set(error, ERROR_INPUT, "%s has changed shape since the client started",
                   anc->params->paths);
-        return NULL;
+        return nullptr;
     }
     controller_settle(previous->newest->controller);
     float *filter = anc_copy_filter(previous, true, error);
@@ -93,11 +93,11 @@ static bool anc_build(Anc *anc, Anc *previous, Error *error) {
     anc->shape = controller_plant(&anc->setup, params, &set->paths.control);
     AUTO_FREE float *filter = previous         ? anc_inherit_filter(anc, previous, error)
                               : params->filter ? anc_load_filter(anc, params->filter, error)
-                                               : NULL;
+                                               : nullptr;
     if (!filter && (previous || params->filter))
         return false;
-    anc->shape.paths = NULL; // they may be replaced
-    ControllerStart start = {filter, previous ? previous->newest->controller : NULL};
+    anc->shape.paths = nullptr; // they may be replaced
+    ControllerStart start = {filter, previous ? previous->newest->controller : nullptr};
     anc->newest->controller = controller_create(&anc->setup, params, &set->paths, start, error);
     return (anc->playing = anc->newest->controller);
 }
@@ -107,7 +107,7 @@ Engine *engine_create(const Setup *setup, const void *values, Ports *ports, Erro
     anc->params = params_copy(&anc_client.params, previous ? previous->params : values);
     anc->newest = memory_new(sizeof *anc->newest);
     anc->setup = *setup;
-    anc->setup.previous = NULL;
+    anc->setup.previous = nullptr;
     anc->first_period = previous ? previous->first_period : setup->period;
     anc->knobs = knobs_from(values);
     if (setup->trial) { // a guard would hold the learning, as the microphones hear no outputs
@@ -116,7 +116,7 @@ Engine *engine_create(const Setup *setup, const void *values, Ports *ports, Erro
     }
     if (!anc_build(anc, previous, error)) {
         engine_destroy((Engine *)anc);
-        return NULL;
+        return nullptr;
     }
     ports->count[ANC_REF] = anc_uses_tone(anc->params) ? 0 : anc->shape.refs;
     ports->count[ANC_ERR] = anc->shape.mics;
@@ -168,14 +168,14 @@ Change *engine_prepare(Engine *engine, const void *params, Edits *edits, Error *
     if (edits_touch(edits, "panic"))
         edits_set_number(edits, "mute", 1);
     if (!anc_retune(anc, params, edits, error))
-        return NULL;
+        return nullptr;
     AncChange *change = memory_new(sizeof *change);
     *change = (AncChange){knobs_from(params), edits_touch(edits, "reset"),
                           edits_touch(edits, "identify")};
     if (anc_act(anc, params, edits, change, error))
         return (Change *)change;
     engine_discard((Change *)change);
-    return NULL;
+    return nullptr;
 }
 
 void engine_apply(Engine *engine, Change *given) {

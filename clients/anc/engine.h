@@ -47,7 +47,7 @@ void engine_report(Engine *, Report *);
 // Saves the filter of an engine that may be running.
 bool engine_save_filter(Engine *, const char *path, Error *);
 
-void installation_destroy(Installation *); // accepts NULL
+void installation_destroy(Installation *); // accepts nullptr
 
 // remeasure.c: the control thread's side of `identify`, and the audio thread's.
 bool remeasure_ask(Anc *, Error *);

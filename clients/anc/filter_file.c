@@ -8,10 +8,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "taps are stored as they lie in memory");
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "taps are stored as they lie in memory");
 
-enum { FILTER_VERSION = 1 };
-#define LARGEST_TAP 1e9f
+constexpr int FILTER_VERSION = 1;
+constexpr float LARGEST_TAP = 1e9f;
 
 typedef struct {
     long version, rate, period, speakers, refs, taps;
@@ -73,10 +73,10 @@ float *filter_load(const Plant *plant, int loop_periods, const char *path, Error
     FILE *file = fopen(path, "rbe");
     if (!file) {
         error_set(error, ERROR_INPUT, "cannot read %s: %s", path, strerror(errno));
-        return NULL;
+        return nullptr;
     }
     Header header;
-    float *filter = NULL;
+    float *filter = nullptr;
     bool done = header_read(&header, file, plant, error) &&
                 (filter = memory_take_large(plant_filter_size(plant) * sizeof *filter, error)) &&
                 taps_read(filter, header.taps, file, plant, error);
@@ -84,7 +84,7 @@ float *filter_load(const Plant *plant, int loop_periods, const char *path, Error
     if (!done) {
         error_prepend(error, "%s", path);
         free(filter);
-        return NULL;
+        return nullptr;
     }
     plant_shift_filter(plant, filter, loop_periods * (int)(header.period - plant->period));
     return filter;

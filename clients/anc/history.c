@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { MOST_WARMED = 64 << 10 }; // bytes; more would hold up an output that is ready
+constexpr int MOST_WARMED = 64 << 10; // bytes; more would hold up an output that is ready
 
 void history_init(History *history, Arena *arena, int inputs, int outputs, int period, int frames) {
     *history = (History){inputs, inputs + outputs, period, CEIL_DIV(frames, period) + 2};

@@ -8,14 +8,14 @@
 typedef struct {
     SolverTask task; // `to` is 0 for no step of the solver
     bool restart;
-    float *load;     // a filter for the loop that the paths describe, or NULL
+    float *load;     // a filter for the loop that the paths describe, or nullptr
     bool waited_for; // the audio thread stands still meanwhile
 } Lesson;
 
 typedef struct {
     const Plant *plant;
     Lms *lms;
-    Solver *solver; // NULL for the LMS algorithms
+    Solver *solver; // nullptr for the LMS algorithms
     float *filter;  // scratch
     atomic_int filter_lag;
     int model_lag;

@@ -7,7 +7,10 @@
 #include <math.h>
 
 enum { ANC_REF, ANC_ERR, ANC_OUT }; // port groups
-enum { ANC_MAX_REFS = 64, ANC_MAX_CHANNELS = 2048, ANC_MAX_TAPS = 65536, ANC_MAX_HARMONICS = 64 };
+constexpr int ANC_MAX_REFS = 64;
+constexpr int ANC_MAX_CHANNELS = 2048;
+constexpr int ANC_MAX_TAPS = 65536;
+constexpr int ANC_MAX_HARMONICS = 64;
 
 typedef enum { ALGORITHM_SOLVER, ALGORITHM_NFXLMS, ALGORITHM_MFXLMS, ALGORITHM_FXLMS } Algorithm;
 extern const char *const algorithm_names[];
@@ -35,7 +38,7 @@ typedef struct {
     // Not in the table. A command or a test may set these in place of `paths`. They hold the loop
     // delay, and stay valid for as long as the settings are used.
     const Responses *given_paths;    // loudspeakers to microphones
-    const Responses *given_feedback; // loudspeakers to references, or NULL
+    const Responses *given_feedback; // loudspeakers to references, or nullptr
 } AncParams;
 
 static inline bool anc_uses_tone(const AncParams *params) {

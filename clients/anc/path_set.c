@@ -4,9 +4,9 @@
 static bool path_set_select(PathSet *set, const AncParams *params, Error *error) {
     Paths *paths = &set->paths;
     if (!params->neutralise || anc_uses_tone(params))
-        paths->feedback = (Responses){0};
+        paths->feedback = (Responses){};
     if (!params->use_virtual)
-        paths->observer = (Responses){0};
+        paths->observer = (Responses){};
     if (MAX(paths->control.senders, paths->control.receivers) > ANC_MAX_CHANNELS)
         return fail_input(error,
                           "the paths have %d loudspeakers and %d microphones; the most is %d",
@@ -40,7 +40,7 @@ static bool path_set_borrow(PathSet *set, const AncParams *params, int period, i
 
 bool path_set_load(PathSet *set, const AncParams *params, const Setup *setup, int first_period,
                    Error *error) {
-    *set = (PathSet){0};
+    *set = (PathSet){};
     if (params->given_paths)
         return path_set_borrow(set, params, setup->period, first_period, error);
     if (!params->paths)
@@ -57,5 +57,5 @@ bool path_set_load(PathSet *set, const AncParams *params, const Setup *setup, in
 
 void path_set_free(PathSet *set) {
     paths_free(&set->owned);
-    *set = (PathSet){0};
+    *set = (PathSet){};
 }

@@ -13,4 +13,4 @@ typedef struct {
 bool path_set_load(PathSet *, const AncParams *, const Setup *, int first_period, Error *);
 // Takes over `owned`, which is filled in.
 bool path_set_adopt(PathSet *, const AncParams *, Error *);
-void path_set_free(PathSet *); // accepts {0}
+void path_set_free(PathSet *); // accepts {}

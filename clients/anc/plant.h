@@ -7,11 +7,11 @@
 
 typedef struct {
     int rate, period, threads;
-    Gpu *gpu; // NULL for the CPU
+    Gpu *gpu; // nullptr for the CPU
     int refs, mics, speakers, taps;
     int hop;                    // frames from one analysis to the next
     const Responses *paths;     // loop delay included
-    const float *weights;       // of each microphone's squared error, 0 to 1; NULL for all 1
+    const float *weights;       // of each microphone's squared error, 0 to 1; nullptr for all 1
     double band_low, band_high; // Hz; 0 where none was given
     History *history;
 } Plant;
@@ -34,5 +34,5 @@ static inline size_t plant_filter_size(const Plant *plant) {
 // Delays a filter, or advances it by a negative delay.
 static inline void plant_shift_filter(const Plant *plant, float *filter, int delay) {
     Responses view = {plant->rate, plant->speakers, plant->refs, plant->taps, filter};
-    responses_reframe(&view, delay, plant->taps, &(Error){0}); // in place, so it cannot fail
+    responses_reframe(&view, delay, plant->taps, &(Error){}); // in place, so it cannot fail
 }

@@ -52,10 +52,10 @@ BlockStatus remeasure_process(Anc *anc, const Block *block) {
 }
 
 // No message may write outside the user's own folders, so the paths go there, under the time.
-static char *remeasure_folder(void) {
+static char *remeasure_folder() {
     char name[64];
     strftime(name, sizeof name, "paths/%Y-%m-%d-%H%M%S",
-             localtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
+             localtime_r(&(time_t){time(nullptr)}, &(struct tm){}));
     return path_user_data(name);
 }
 
@@ -64,16 +64,16 @@ static bool remeasure_install(Anc *anc, Error *error) {
     AncParams *params = anc->params;
     PathSet *set = &fresh->set;
     AUTO_FREE char *folder = remeasure_folder();
-    if (!identifier_finish(anc->identifier, false, NULL, &set->owned, error) ||
+    if (!identifier_finish(anc->identifier, false, nullptr, &set->owned, error) ||
         !paths_save(&set->owned, folder, error) || !path_set_adopt(set, params, error) ||
         !(fresh->controller =
-              controller_create(&anc->setup, params, &set->paths, (ControllerStart){0}, error))) {
+              controller_create(&anc->setup, params, &set->paths, (ControllerStart){}, error))) {
         installation_destroy(fresh);
         return false;
     }
     anc->retired = anc->newest;
     anc->newest = fresh;
-    params->given_paths = params->given_feedback = NULL;
+    params->given_paths = params->given_feedback = nullptr;
     params->path_delay = 0;
     say("measured new paths; start with --paths %s to use them again", folder);
     return params_set(&anc_client.params, params, "paths", folder, error);
@@ -81,12 +81,12 @@ static bool remeasure_install(Anc *anc, Error *error) {
 
 void remeasure_serve(Anc *anc, Report *report) {
     Stage stage = anc->stage;
-    Error error = {0};
+    Error error = {};
     if (stage == STAGE_TAKEN) {
         installation_destroy(anc->retired);
         identifier_destroy(anc->identifier);
-        anc->retired = NULL;
-        anc->identifier = NULL;
+        anc->retired = nullptr;
+        anc->identifier = nullptr;
         anc->stage = STAGE_CONTROLLING;
         return;
     }

@@ -5,9 +5,9 @@
 #include <math.h>
 #include <string.h>
 
-#define TONE_LEVEL 0.1       // RMS
-#define DC_EDGE 1.0          // Hz
-#define SMALL_CONVOLVER 0.05 // of a core: below this a GPU would only add latency
+constexpr double TONE_LEVEL = 0.1;       // RMS
+constexpr double DC_EDGE = 1.0;          // Hz
+constexpr double SMALL_CONVOLVER = 0.05; // of a core: below this a GPU would only add latency
 
 static float **buffers_new(Arena *arena, int count, int period) {
     float **buffers = ARENA_NEW(arena, float *, count);
@@ -19,7 +19,7 @@ static float **buffers_new(Arena *arena, int count, int period) {
 static Convolver *sensors_convolver(const Plant *plant, const Responses *responses, Error *error) {
     Setup setup = {plant->rate, plant->period, plant->threads, plant->gpu};
     if (convolver_cost(responses, &setup) < SMALL_CONVOLVER)
-        setup.gpu = NULL;
+        setup.gpu = nullptr;
     return convolver_create(responses, &setup, error);
 }
 

@@ -5,7 +5,7 @@
 #include "clients/fmgen/params.h"
 #include "common/dsp/random.h"
 
-enum { RATE = 48000 };
+constexpr int RATE = 48000;
 
 typedef struct {
     int generators, block;
@@ -13,7 +13,7 @@ typedef struct {
 } Options;
 
 static const Param rows[] = {
-    ROW_INT(Options, generators, START, 1000, 1, MAX_GENERATORS, NULL, "Number of generators"),
+    ROW_INT(Options, generators, START, 1000, 1, MAX_GENERATORS, nullptr, "Number of generators"),
     ROW_INT(Options, block, START, 256, 1, MAX_PERIOD, "samples", "The period"),
     BENCH_ROWS(Options),
 };

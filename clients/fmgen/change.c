@@ -4,7 +4,8 @@
 #include <stdlib.h>
 
 // Bounds on the work that ramps under way may cost the audio thread.
-enum { MOST_TAKES = 16, MOST_GLIDES = 2048 };
+constexpr int MOST_TAKES = 16;
+constexpr int MOST_GLIDES = 2048;
 
 // The last of start, stop, panic and `playing` holds.
 static void transport_read(Edits *edits, const FmgenParams *params, Change *change) {
@@ -59,7 +60,7 @@ static bool voices_prepare(Rack *rack, Designer designer, Edits *edits, Change *
     Revision revision = roster_revise(&rack->roster, designer, edits, window, change, error);
     if (revision != REVISION_TOO_LARGE)
         return revision == REVISION_DONE;
-    *error = (Error){0};
+    *error = (Error){};
     change->keeps_clock = true;
     return take_prepare(rack, designer, change, error);
 }
@@ -75,7 +76,7 @@ Change *rack_prepare(Rack *rack, const FmgenParams *params, Edits *edits, Error 
     transport_read(edits, params, change);
     if (!voices_prepare(rack, (Designer){params, rate, &rack->calibration}, edits, change, error)) {
         change_free(change);
-        return NULL;
+        return nullptr;
     }
     if (rack->log.stream)
         change->notes = log_notes(params, edits);

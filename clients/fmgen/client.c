@@ -8,7 +8,7 @@
 enum { GROUP_OUT, GROUP_MARKER, GROUP_MIDI };
 
 typedef struct {
-    Rack *rack; // NULL once a later engine has taken it
+    Rack *rack; // nullptr once a later engine has taken it
 } Fmgen;
 
 static Rack *rack_of(Engine *engine) { return ((Fmgen *)engine)->rack; }
@@ -19,7 +19,7 @@ static double fmgen_cost(const Setup *setup, const void *values) {
         [KIND_PLAIN] = 0.17, [KIND_RICH] = 1.2, [KIND_FILTERED] = 0.04, [KIND_RECURRENCE] = 0.8};
     static const double slowdowns[] = {[ISA_BASELINE] = 4, [ISA_AVX2] = 2, [ISA_AVX512] = 1};
     const FmgenParams *params = values;
-    double groups[MAX_GROUPS + 1] = {0}, busiest = 0;
+    double groups[MAX_GROUPS + 1] = {}, busiest = 0;
     for (int i = 0; i < params->generators.count; i++) {
         const Generator *generator = generator_at(params, i);
         Kind kind = generator_kind(params, generator, setup->rate);
@@ -36,9 +36,9 @@ static Engine *fmgen_create(const Setup *setup, const void *values, Ports *ports
     Fmgen *previous = (Fmgen *)setup->previous;
     Rack *rack = previous ? previous->rack : rack_create(setup, params, error);
     if (!rack || (previous && !rack_move(rack, setup, error)))
-        return NULL;
+        return nullptr;
     if (previous)
-        previous->rack = NULL;
+        previous->rack = nullptr;
     ports->count[GROUP_OUT] = params->outputs;
     ports->count[GROUP_MARKER] = ports->count[GROUP_MIDI] = params->markers;
     Fmgen *fmgen = memory_new(sizeof *fmgen);
@@ -76,7 +76,7 @@ const Client fmgen_client = {
                                  .single = true},
                [GROUP_MIDI] = {"midi", PORT_MIDI_OUT, "With markers: a note at each onset",
                                .single = true}},
-    .commands = (const Command *const[]){&fmgen_render, NULL},
+    .commands = (const Command *const[]){&fmgen_render, nullptr},
     .bench = &fmgen_bench,
     .any_length = true,
     .gpu_open = gpu_open,

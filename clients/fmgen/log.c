@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { LOG_VERSION = 1 };
+constexpr int LOG_VERSION = 1;
 
 static const char *const event_names[] = {
     [EVENT_SET] = "set",       [EVENT_START] = "start", [EVENT_STOP] = "stop",
@@ -51,7 +51,7 @@ void log_write(Log *log, const Event *event) {
         AUTO_FREE char *detail =
             text_format("version=%d rate=%d tacet=%s", LOG_VERSION, log->rate, TACET_VERSION);
         fputs("sample,time_s,event,repeat,step,code,detail\n", log->stream);
-        row_write(log, "log", &(Event){0}, detail);
+        row_write(log, "log", &(Event){}, detail);
         log->headed = true;
     }
     if (event->kind != EVENT_SET)
@@ -134,7 +134,7 @@ static void edit_note(FILE *notes, const Edits *edits, int at, int last_removal)
 }
 
 char *log_notes(const FmgenParams *params, const Edits *edits) {
-    char *text = NULL;
+    char *text = nullptr;
     size_t size;
     FILE *notes = open_memstream(&text, &size);
     int last_removal = 0;

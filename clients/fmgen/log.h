@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 typedef struct {
-    FILE *stream; // NULL without a log
+    FILE *stream; // nullptr without a log
     char *path;
     int rate;
     bool headed;
@@ -18,5 +18,5 @@ void log_write(Log *, const Event *);
 bool log_flush(Log *, Error *);
 void log_close(Log *);
 
-// The notes of an EVENT_SET: what these edits set, or with NULL, every parameter.
+// The notes of an EVENT_SET: what these edits set, or with nullptr, every parameter.
 char *log_notes(const FmgenParams *, const Edits *);

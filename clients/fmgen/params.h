@@ -4,13 +4,11 @@
 #include "common/param/param.h"
 #include "common/report.h"
 
-enum {
-    MAX_GENERATORS = 4000000,
-    MAX_OUTPUTS = 2048,
-    MAX_GROUPS = 1000,
-    MAX_STEPS = 10000,
-    SHOWN_GENERATORS = 64, // in the `bank` meter
-};
+constexpr int MAX_GENERATORS = 4000000;
+constexpr int MAX_OUTPUTS = 2048;
+constexpr int MAX_GROUPS = 1000;
+constexpr int MAX_STEPS = 10000;
+constexpr int SHOWN_GENERATORS = 64; // in the `bank` meter
 
 typedef enum { WAVE_SINE, WAVE_PULSE, WAVE_WHITE, WAVE_PINK } Waveform;
 typedef enum { FM_TRIANGLE, FM_SINE } FmShape;
@@ -52,7 +50,7 @@ typedef struct {
     char *calibration, *log;
 } FmgenParams;
 
-enum { FMGEN_PARAM_COUNT = 23 };
+constexpr int FMGEN_PARAM_COUNT = 23;
 extern const Param fmgen_params[FMGEN_PARAM_COUNT];
 extern const ParamTable generator_table;
 extern const Meter fmgen_meters[];

@@ -6,12 +6,12 @@
 
 #include <stdlib.h>
 
-enum { EVENT_ROOM = 16384 };
+constexpr int EVENT_ROOM = 16384;
 
 static bool machine_create(Machine *machine, const Setup *setup, Error *error) {
     int threads = setup->gpu ? 1 : setup->threads;
     *machine = (Machine){setup->period, threads, pool_create(threads, error), setup->gpu};
-    return machine->pool != NULL;
+    return machine->pool != nullptr;
 }
 
 static bool player_create(Rack *rack, const FmgenParams *params, int rate, Error *error) {
@@ -40,16 +40,16 @@ static bool rack_launch(Rack *rack, const Setup *setup, const FmgenParams *param
         !player_create(rack, params, setup->rate, error) ||
         (params->calibration && !spl_table_read(&rack->calibration, params->calibration, error)))
         return false;
-    Change *change = rack_prepare(rack, params, NULL, error);
+    Change *change = rack_prepare(rack, params, nullptr, error);
     if (!change)
         return false;
-    AUTO_FREE char *idle = setup->trial ? NULL : idle_setting_find(params);
+    AUTO_FREE char *idle = setup->trial ? nullptr : idle_setting_find(params);
     if (idle)
         say("%s", idle);
     bool logs = params->log && !setup->trial;
     bool done = !logs || log_open(&rack->log, params->log, setup->rate, error);
     if (done) {
-        change->notes = logs ? log_notes(params, NULL) : NULL;
+        change->notes = logs ? log_notes(params, nullptr) : nullptr;
         player_apply(rack->player, change);
     }
     change_free(change);
@@ -61,7 +61,7 @@ Rack *rack_create(const Setup *setup, const FmgenParams *params, Error *error) {
     if (rack_launch(rack, setup, params, error))
         return rack;
     rack_destroy(rack);
-    return NULL;
+    return nullptr;
 }
 
 // Gives this take and those after it new mixers, all or none.

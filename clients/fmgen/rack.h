@@ -19,9 +19,9 @@ typedef struct {
 Rack *rack_create(const Setup *, const FmgenParams *, Error *);
 // Moves it to another period or back end, or leaves it as it was.
 bool rack_move(Rack *, const Setup *, Error *);
-void rack_destroy(Rack *); // accepts NULL
+void rack_destroy(Rack *); // accepts nullptr
 
-// With NULL for `edits`, the change that launches it.
+// With nullptr for `edits`, the change that launches it.
 Change *rack_prepare(Rack *, const FmgenParams *, Edits *, Error *);
 void change_free(Change *);
 

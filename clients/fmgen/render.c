@@ -65,7 +65,7 @@ static bool render_run(const Invocation *invocation, Error *error) {
     AudioWriter *writer =
         audio_writer_open(options->output, rate, params->outputs + params->markers, error);
     OfflineFormat format = {rate, MAX_SPAN, (double)(end - begin) / rate};
-    Offline *offline = writer ? offline_open(invocation->settings, format, error) : NULL;
+    Offline *offline = writer ? offline_open(invocation->settings, format, error) : nullptr;
     if (offline)
         offline->frame = begin;
     bool logs = offline && params->log;

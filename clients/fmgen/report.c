@@ -49,13 +49,13 @@ void rack_report(Rack *rack, Report *report) {
     Player *player = rack->player;
     if (!player->now) // a launch that fails leaves the log empty, and so free for the next try
         return;
-    Take *retired = atomic_exchange(&player->retired, NULL); // events still name their labels
+    Take *retired = atomic_exchange(&player->retired, nullptr); // events still name their labels
     report->finished |= !events_serve(rack, report);
     for (Take *next; retired; retired = next, rack->takes--) {
         next = retired->next;
         take_destroy(retired);
     }
-    glides_free(atomic_exchange(&player->workshop.spent, NULL));
+    glides_free(atomic_exchange(&player->workshop.spent, nullptr));
     if (atomic_exchange(&player->finished, 0) >= rack->last_start)
         report->set(report, "playing", false);
     if (report->meters_due)

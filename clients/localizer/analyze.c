@@ -14,7 +14,8 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { PERIOD = 4096, MOST_HARMONICS = 64 }; // of seventh-order Ambisonics
+constexpr int PERIOD = 4096;
+constexpr int MOST_HARMONICS = 64; // of seventh-order Ambisonics
 
 typedef struct {
     char *map, *output;

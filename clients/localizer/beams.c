@@ -4,9 +4,10 @@
 #include "common/base/ring.h"
 #include "common/dsp/fft.h"
 
-enum { WEIGHT_SETS = 4, FIRST_BIN = 2 }; // the bins below that hold DC
+constexpr int WEIGHT_SETS = 4;
+constexpr int FIRST_BIN = 2; // the bins below that hold DC
 
-static const float NULL_DEPTH = 3; // another source, relative to diffuse sound
+constexpr float NULL_DEPTH = 3; // another source, relative to diffuse sound
 
 struct Beams {
     const Array *array;
@@ -41,7 +42,7 @@ Beams *beams_create(const Array *array, int count, Arena *arena, Error *error) {
     ring_init(&made.weights, arena, count * response_size(array) * sizeof(float), WEIGHT_SETS);
     Beams *beams = ARENA_NEW(arena, Beams, 1);
     if (!arena_check(arena, error))
-        return NULL;
+        return nullptr;
     *beams = made;
     beams->fft = fft_create(block);
     for (int i = 0; i < block; i++) { // Hann, and its dual at this overlap
@@ -104,7 +105,7 @@ static void half_block_end(Beams *beams, bool mute) {
     int block = array->block, half = block / 2;
     while (ring_count(&beams->weights) > 1)
         ring_release(&beams->weights);
-    const float *weights = mute ? NULL : ring_peek(&beams->weights);
+    const float *weights = mute ? nullptr : ring_peek(&beams->weights);
     for (int m = 0; m < array->channels; m++) {
         float *input = beams->input + m * block;
         for (int i = 0; i < block; i++)

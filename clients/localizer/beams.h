@@ -8,7 +8,7 @@ typedef struct Beams Beams;
 
 // Keeps the pointer to the array. The outputs are `array->block` frames late.
 Beams *beams_create(const Array *, int count, Arena *, Error *);
-void beams_destroy(Beams *); // accepts NULL
+void beams_destroy(Beams *); // accepts nullptr
 
 // For the analysis thread: sources[MAX_SOURCES], in the room's axes.
 void beams_aim(Beams *, const Source *sources, const Rotation *);

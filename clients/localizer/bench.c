@@ -9,7 +9,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { RATE = 48000, FRAME = 15360, BLOCKS = 2, ORDER = 8 };
+constexpr int RATE = 48000;
+constexpr int FRAME = 15360;
+constexpr int BLOCKS = 2;
+constexpr int ORDER = 8;
 typedef enum { ARRAY_IDEAL, ARRAY_CALIBRATED } ArrayKind;
 
 typedef struct {
@@ -17,7 +20,7 @@ typedef struct {
     BenchOptions bench;
 } Options;
 
-static const char *const array_names[] = {"ideal", "calibrated", NULL};
+static const char *const array_names[] = {"ideal", "calibrated", nullptr};
 
 // Random responses, in every bin of the order that a real XYZO array needs only at 24 kHz.
 static bool calibration_invent(const char *path, Error *error) {
@@ -48,12 +51,12 @@ static Offline *engine_open(Settings *settings, ArrayKind array, Error *error) {
     char folder[] = P_tmpdir "/tacet-XXXXXX";
     if (!mkdtemp(folder)) {
         error_set(error, ERROR_SYSTEM, "cannot make a folder in " P_tmpdir ": %m");
-        return NULL;
+        return nullptr;
     }
     AUTO_FREE char *path = text_format("%s/random.cal", folder);
     bool ready =
         calibration_invent(path, error) && settings_set(settings, "calibration", path, error);
-    Offline *offline = ready ? offline_open(settings, format, error) : NULL;
+    Offline *offline = ready ? offline_open(settings, format, error) : nullptr;
     unlink(path);
     rmdir(folder);
     return offline;

@@ -6,8 +6,8 @@
 
 #define P LocalizerParams
 
-static const char *const formats[] = {"xyzo", "ambix", "fuma", "a-format", NULL};
-static const char *const methods[] = {"onset", "mvdr", "music", NULL};
+static const char *const formats[] = {"xyzo", "ambix", "fuma", "a-format", nullptr};
+static const char *const methods[] = {"onset", "mvdr", "music", nullptr};
 
 static const Param rows[] = {
     ROW_CHOICE(P, format, START, FORMAT_XYZO, formats,
@@ -30,13 +30,13 @@ static const Param rows[] = {
             "other rates"),
     ROW_INT(P, hop, LIVE, 0, 0, 1 << 20, "samples",
             "Time between estimates, at least 64; 0 gives about 25 a second"),
-    ROW_INT(P, sources, LIVE, 4, 1, MAX_SOURCES, NULL, "Most sources reported at once"),
+    ROW_INT(P, sources, LIVE, 4, 1, MAX_SOURCES, nullptr, "Most sources reported at once"),
     ROW_REAL(P, sensitivity, LIVE, 0, -20, 10, "dB",
              "Raise it to find fainter sources, lower it if echoes are taken for sources"),
     ROW_REAL(P, floor, LIVE, -160, -200, 0, "dBFS",
              "Frequency bins quieter than this are ignored, such as those of a distant fan"),
     ROW_REAL(P, hold, LIVE, 1, 0, 60, "s", "How long a silent source keeps its track id"),
-    ROW_INT(P, beams, START, 0, 0, MAX_SOURCES, NULL,
+    ROW_INT(P, beams, START, 0, 0, MAX_SOURCES, nullptr,
             "Output ports, each with the beamformed signal of one track"),
     ROW_BOOL(P, mute, LIVE, false, "Silences the beams", .kept = true),
     ROW_ACTION("panic", "Sets mute"),
@@ -46,19 +46,20 @@ static const Meter meters[] = {
     {"doa", "ifff", "degrees",
      "Track id, azimuth (positive left), elevation (positive up) and confidence from 0 to 1, for "
      "each sounding source, strongest first"},
-    {"lost", "i", NULL, "The id of a track that has ended"},
+    {"lost", "i", nullptr, "The id of a track that has ended"},
     {"azimuth", "f", "degrees", "Of the strongest source"},
     {"elevation", "f", "degrees", "Of the strongest source"},
-    {"slot", "ii", NULL, "A new track's id, and the number of its output port and dialect object"},
-    {"tracks", "i", NULL, "How many sources are sounding"},
-    {"map", "iif*", NULL,
+    {"slot", "ii", nullptr,
+     "A new track's id, and the number of its output port and dialect object"},
+    {"tracks", "i", nullptr, "How many sources are sounding"},
+    {"map", "iif*", nullptr,
      "The spatial map: columns (60), rows (30), then 0 to 1 for each 6 degree cell, row by row "
      "from elevation 90 down, each row from azimuth -180 up"},
-    {0},
+    {},
 };
 
 static const Command *const commands[] = {&analyze_command, &calibrate_command, &measure_command,
-                                          &check_command, NULL};
+                                          &check_command, nullptr};
 
 const Client localizer_client = {
     .name = "localizer",

@@ -5,7 +5,8 @@
 
 #include <stdlib.h>
 
-enum { WAITING_ESTIMATES = 256, WAITING_MAPS = 2 };
+constexpr int WAITING_ESTIMATES = 256;
+constexpr int WAITING_MAPS = 2;
 
 double localizer_cost(const Setup *setup, const void *values) {
     const LocalizerParams *params = values;
@@ -24,7 +25,7 @@ static bool tape_create(Localizer *self, const Setup *setup, Error *error) {
     size_t count = (size_t)self->shop.array.channels * tape->size;
     if (!setup->gpu) {
         tape->samples = ARENA_NEW(&self->arena, float, count);
-        return (self->shop.pool = pool_create(setup->threads, error)) != NULL;
+        return (self->shop.pool = pool_create(setup->threads, error)) != nullptr;
     }
     if (!(self->queue = gpu_queue_create(setup->gpu, GPU_BACKGROUND, error)))
         return false;
@@ -56,7 +57,7 @@ static bool localizer_build(Localizer *self, const Setup *setup, const Localizer
         self->beams = beams_create(&self->shop.array, params->beams, &self->arena, error);
     if (tuning && (self->beams || !params->beams))
         self->worker = worker_create(localizer_listen, self, error);
-    return self->worker != NULL;
+    return self->worker != nullptr;
 }
 
 Engine *localizer_create(const Setup *setup, const void *values, Ports *ports, Error *error) {
@@ -64,7 +65,7 @@ Engine *localizer_create(const Setup *setup, const void *values, Ports *ports, E
     Localizer *self = memory_new(sizeof *self);
     if (!localizer_build(self, setup, params, error)) {
         localizer_destroy((Engine *)self);
-        return NULL;
+        return nullptr;
     }
     if (setup->previous)
         state_take_over(self, (Localizer *)setup->previous);

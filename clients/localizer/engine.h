@@ -65,7 +65,7 @@ void localizer_settle(Engine *);
 void localizer_listen(void *localizer);
 
 Tuning *tuning_create(Localizer *, const LocalizerParams *, Error *);
-void tuning_destroy(Tuning *);     // accepts NULL
+void tuning_destroy(Tuning *);     // accepts nullptr
 void analyzer_release(Analyzer *); // likewise
 Change *localizer_prepare(Engine *, const void *params, Edits *, Error *);
 void localizer_apply(Engine *, Change *) REALTIME;

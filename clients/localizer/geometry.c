@@ -4,7 +4,7 @@
 #include "clients/localizer/localizer.h"
 
 Point direction_from_angles(double azimuth, double elevation) {
-    return point_towards((Point){0}, azimuth, elevation, 1);
+    return point_towards((Point){}, azimuth, elevation, 1);
 }
 
 bool direction_check_angles(double azimuth, double elevation, Error *error) {

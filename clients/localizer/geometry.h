@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-#define DEGREE (M_PI / 180)
+constexpr double DEGREE = M_PI / 180;
 
 static inline double point_dot(Point a, Point b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
 static inline double point_length(Point a) { return sqrt(point_dot(a, a)); }

@@ -1,7 +1,7 @@
 // The analysis thread: steps through the tape, tracks, and queues the estimates.
 #include "clients/localizer/engine.h"
 
-enum { MAPS_PER_SECOND = 10 };
+constexpr int MAPS_PER_SECOND = 10;
 
 static int64_t multiple_after(int64_t frame, int of) { return (frame / of + 1) * of; }
 
@@ -88,5 +88,5 @@ void localizer_listen(void *localizer) {
     Localizer *self = localizer;
     while (!self->gpu_lost && event_serve(self, tuning_hold(self)))
         continue;
-    self->in_use = NULL;
+    self->in_use = nullptr;
 }

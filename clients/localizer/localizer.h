@@ -6,10 +6,13 @@
 typedef enum { FORMAT_XYZO, FORMAT_AMBIX, FORMAT_FUMA, FORMAT_A } Format;
 typedef enum { METHOD_ONSET, METHOD_MVDR, METHOD_MUSIC } Method;
 
-enum { MAX_SOURCES = 8 };
+constexpr int MAX_SOURCES = 8;
 
 // The spatial map has square cells of MAP_STEP degrees: rows from the top, columns from -180.
-enum { MAP_STEP = 6, MAP_COLUMNS = 60, MAP_ROWS = 30, MAP_CELLS = MAP_COLUMNS * MAP_ROWS };
+constexpr int MAP_STEP = 6;
+constexpr int MAP_COLUMNS = 60;
+constexpr int MAP_ROWS = 30;
+constexpr int MAP_CELLS = MAP_COLUMNS * MAP_ROWS;
 
 typedef struct {
     int format;

@@ -4,9 +4,10 @@
 #include <stdio.h>
 
 typedef enum { DIALECT_ADM = 1, DIALECT_IEM, DIALECT_SPAT, DIALECT_COUNT } Dialect;
-const char *const dialect_names[] = {"adm", "iem", "spat", NULL};
+const char *const dialect_names[] = {"adm", "iem", "spat", nullptr};
 
-enum { MOST_MESSAGES = 3 * MAX_SOURCES + 2, LONGEST_ADDRESS = 40 };
+constexpr int MOST_MESSAGES = 3 * MAX_SOURCES + 2;
+constexpr int LONGEST_ADDRESS = 40;
 
 typedef struct {
     int count;

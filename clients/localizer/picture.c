@@ -9,7 +9,9 @@
 #include <string.h>
 #include <strings.h>
 
-enum { DOT_COLUMNS = 181, DOT_ROWS = 91, DOT_STEP = 2 }; // degrees under one dot of a track
+constexpr int DOT_COLUMNS = 181;
+constexpr int DOT_ROWS = 91;
+constexpr int DOT_STEP = 2; // degrees under one dot of a track
 
 struct Picture {
     Draft draft;
@@ -22,13 +24,13 @@ Picture *picture_open(const char *path, Error *error) {
     if (!ending || strcasecmp(ending, ".svg") != 0) {
         error_set(error, ERROR_INPUT, "%s: the map is an SVG image, so its name ends in .svg",
                   path);
-        return NULL;
+        return nullptr;
     }
     Picture *picture = memory_new(sizeof *picture);
     if (draft_open(&picture->draft, path, error))
         return picture;
     free(picture);
-    return NULL;
+    return nullptr;
 }
 
 void picture_add_map(Picture *picture, const float *map) {

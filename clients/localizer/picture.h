@@ -9,4 +9,4 @@ Picture *picture_open(const char *path, Error *);
 void picture_add_map(Picture *, const float *map); // [MAP_CELLS]
 void picture_add_source(Picture *, int id, double azimuth, double elevation);
 bool picture_commit(Picture *, Error *); // the file takes its name only here
-void picture_close(Picture *);           // accepts NULL
+void picture_close(Picture *);           // accepts nullptr

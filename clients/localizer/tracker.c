@@ -1,22 +1,26 @@
 // A constant-velocity Kalman filter per track, and the rules by which tracks begin and end.
 #include "clients/localizer/tracker.h"
 
-static const double AGILITY = 4 * DEGREE;      // change of speed, per root second
-static const double FIRST_SPEED = 22 * DEGREE; // a second: how fast a new source may be moving
-static const double SLOWING = 1.2; // seconds in which an unheard track's speed falls to 1 / e
+constexpr double AGILITY = 4 * DEGREE;      // change of speed, per root second
+constexpr double FIRST_SPEED = 22 * DEGREE; // a second: how fast a new source may be moving
+constexpr double SLOWING = 1.2; // seconds in which an unheard track's speed falls to 1 / e
 
 // The mean over MEMORY seconds is reported while the filter is within STILL standard deviations of
 // it and slower than CREEPING, and the filter itself from MOVING deviations or twice that speed on.
-static const double MEMORY = 8, STILL = 3.5, MOVING = 6.5, CREEPING = 7 * DEGREE;
-static const double DOUBT_SHARE = 0.3; // of the speed's deviation, which is added to CREEPING
-static const double TRAIL = 12;        // degrees by which the mean may fall behind
+constexpr double MEMORY = 8;
+constexpr double STILL = 3.5;
+constexpr double MOVING = 6.5;
+constexpr double CREEPING = 7 * DEGREE;
+constexpr double DOUBT_SHARE = 0.3; // of the speed's deviation, which is added to CREEPING
+constexpr double TRAIL = 12;        // degrees by which the mean may fall behind
 
-static const double GATE = 25; // degrees from a track to a detection that belongs to it
+constexpr double GATE = 25; // degrees from a track to a detection that belongs to it
 // Seconds of a pause through which a track is still reported. Beside another source, which may only
 // be masking it, that is longer by a share of the time for which it was heard, up to twice as long.
-static const double COAST = 0.21, MASKED_SHARE = 0.25;
-static const double CONFIRMING_SCORE = 0.6; // a step before a new track
-static const double ECHO_SCORE = 1.25;      // starts a track beside a stronger one
+constexpr double COAST = 0.21;
+constexpr double MASKED_SHARE = 0.25;
+constexpr double CONFIRMING_SCORE = 0.6; // a step before a new track
+constexpr double ECHO_SCORE = 1.25;      // starts a track beside a stronger one
 
 static Point direction_between(Point from, Point to, double share) {
     return point_unit(point_add(point_scale(from, 1 - share), to, share));
@@ -65,16 +69,16 @@ static void track_correct(Track *track, const Detection *detection) {
 
 static void track_place(Track *track, const Detection *detection) {
     track->direction = track->resting = detection->direction;
-    track->velocity = (Point){0};
+    track->velocity = (Point){};
     track->variance[0] = pow(detection->error, 2);
     track->weight = 1 / track->variance[0];
     track->variance[1] = 0;
     track->variance[2] = FIRST_SPEED * FIRST_SPEED;
 }
 
-// The closest track within the gate, or NULL.
+// The closest track within the gate, or nullptr.
 static Track *track_nearest(Tracker *tracker, const Detection *detection) {
-    Track *nearest = NULL;
+    Track *nearest = nullptr;
     double least = GATE;
     for (Track *track = tracker->tracks; track < tracker->tracks + MAX_SOURCES; track++) {
         double distance =
@@ -105,7 +109,7 @@ static bool is_new_source(const Tracker *tracker, const TrackerRules *rules,
 
 // A free slot, or that of the track which has been silent longest, or of a far weaker one.
 static Track *slot_find(Tracker *tracker, const TrackerRules *rules, double score) {
-    Track *found = NULL;
+    Track *found = nullptr;
     double least = score / 2;
     for (Track *track = tracker->tracks; track < tracker->tracks + rules->sources; track++) {
         if (!track->id)
@@ -133,7 +137,7 @@ static void tracks_advance(Tracker *tracker, const TrackerRules *rules, double t
 void tracker_update(Tracker *tracker, const TrackerRules *rules, double time,
                     const Detections *found) {
     tracks_advance(tracker, rules, time);
-    bool taken[MAX_DETECTIONS] = {0};
+    bool taken[MAX_DETECTIONS] = {};
     for (int i = 0; i < found->count; i++) {
         const Detection *detection = &found->items[i];
         Track *track = track_nearest(tracker, detection);
@@ -160,7 +164,7 @@ void tracker_update(Tracker *tracker, const TrackerRules *rules, double time,
 void tracker_read(const Tracker *tracker, const TrackerRules *rules, double time, Source *sources) {
     for (int slot = 0; slot < MAX_SOURCES; slot++) {
         const Track *track = &tracker->tracks[slot];
-        sources[slot] = (Source){0};
+        sources[slot] = (Source){};
         if (!track->id)
             continue;
         double silence = tracker->time - track->heard;

@@ -4,7 +4,7 @@
 
 #include "clients/localizer/analysis/detect.h"
 
-#define KEEP_SCORE 0.4 // carries a track on; a new one needs 1
+constexpr double KEEP_SCORE = 0.4; // carries a track on; a new one needs 1
 
 typedef struct {
     int id;                    // 0 in a free slot

@@ -44,10 +44,10 @@ Tuning *tuning_create(Localizer *self, const LocalizerParams *params, Error *err
     if (params->hop && params->hop < SHORTEST_HOP) {
         error_set(error, ERROR_INPUT, "hop is %d, but must be at least %d samples", params->hop,
                   SHORTEST_HOP);
-        return NULL;
+        return nullptr;
     }
     if (!analyzer_renew(self, params, error))
-        return NULL;
+        return nullptr;
     self->newest->users++;
     double gain = pow(10, params->sensitivity / 10);
     bool published = params->method == METHOD_MVDR;
@@ -77,7 +77,7 @@ Change *localizer_prepare(Engine *engine, const void *params, Edits *edits, Erro
         edits_set_number(edits, "mute", 1);
     Tuning *tuning = tuning_create((Localizer *)engine, params, error);
     if (!tuning)
-        return NULL;
+        return nullptr;
     Change *change = memory_new(sizeof *change);
     *change = (Change){(Localizer *)engine, tuning};
     return change;

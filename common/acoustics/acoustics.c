@@ -21,7 +21,7 @@ static bool parts_check(const Acoustics *room, const char *folder, Error *error)
 }
 
 bool acoustics_read(Acoustics *room, const char *folder, int rate, Error *error) {
-    *room = (Acoustics){0};
+    *room = (Acoustics){};
     bool done = batch_settle(folder, name_belongs, error) &&
                 responses_read(&room->sources, folder, "src", "", error) &&
                 responses_read(&room->speakers, folder, "spk", "", error) &&

@@ -4,7 +4,8 @@
 #include "common/dsp/isa.h"
 
 // An impulse is a windowed sinc, tabulated at this many fractions of a sample.
-enum { IMPULSE_TAPS = 32, IMPULSE_PHASES = 512 };
+constexpr int IMPULSE_TAPS = 32;
+constexpr int IMPULSE_PHASES = 512;
 
 // The images along one axis.
 typedef struct {

@@ -2,7 +2,7 @@
 #include "common/acoustics/images.h"
 #include "common/dsp/lanes.h"
 
-#define NEAREST 0.05 // metres; nothing is louder than at this distance
+constexpr double NEAREST = 0.05; // metres; nothing is louder than at this distance
 
 SHARED void impulse_add(float *taps, const float *impulse, float gain) {
     for (int i = 0; i < IMPULSE_TAPS; i += LANES)

@@ -16,7 +16,8 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MOST_THREADS = 8, TAPS_PER_THREAD = 1 << 22 };
+constexpr int MOST_THREADS = 8;
+constexpr int TAPS_PER_THREAD = 1 << 22;
 
 static size_t responses_count(const Responses *responses) {
     return (size_t)responses->senders * responses->receivers;
@@ -33,13 +34,13 @@ static bool shape_check(const Responses *shape, Error *error) {
 
 bool responses_allocate(Responses *responses, Error *error) {
     size_t bytes = sizeof(float) * responses_count(responses) * responses->length;
-    responses->taps = shape_check(responses, error) ? memory_take_large(bytes, error) : NULL;
-    return responses->taps != NULL;
+    responses->taps = shape_check(responses, error) ? memory_take_large(bytes, error) : nullptr;
+    return responses->taps != nullptr;
 }
 
 void responses_free(Responses *responses) {
     free(responses->taps);
-    *responses = (Responses){0};
+    *responses = (Responses){};
 }
 
 long responses_number(const char *name, const char *prefix, const char *suffix) {
@@ -49,7 +50,7 @@ long responses_number(const char *name, const char *prefix, const char *suffix) 
     skip += name[skip] && strchr("_- ", name[skip]);
     if (!isdigit((unsigned char)name[skip]))
         return -1;
-    char *rest = NULL;
+    char *rest = nullptr;
     long number = strtol(name + skip, &rest, 10);
     skip = strlen(suffix);
     return !strncasecmp(rest, suffix, skip) && audio_ending_known(rest + skip) ? number : -1;
@@ -100,7 +101,7 @@ static AudioReader *file_open(const Reading *reading, int sender, Audio *format,
     const char *path = reading->paths[sender], *first = basename(reading->paths[0]);
     AudioReader *reader = audio_reader_open(path, 0, format, error);
     if (!reader)
-        return NULL;
+        return nullptr;
     if (shape->rate && format->rate != shape->rate)
         error_set(error, ERROR_INPUT, "%s has a rate of %d Hz, but %s has %d Hz", path,
                   format->rate, first, shape->rate);
@@ -113,7 +114,7 @@ static AudioReader *file_open(const Reading *reading, int sender, Audio *format,
     else
         return reader;
     audio_reader_close(reader);
-    return NULL;
+    return nullptr;
 }
 
 static bool shape_find(Reading *reading, Error *error) {
@@ -131,15 +132,14 @@ static bool shape_find(Reading *reading, Error *error) {
     return true;
 }
 
-static void file_load(void *context, int sender, int thread) {
-    (void)thread;
+static void file_load(void *context, int sender, int) {
     Reading *reading = context;
     const Responses *responses = reading->responses;
     AUTO_FREE float **channels = memory_new(sizeof *channels * responses->receivers);
     for (int c = 0; c < responses->receivers; c++)
         channels[c] = responses_at(responses, sender, c);
-    Error error = {0};
-    AudioReader *reader = file_open(reading, sender, &(Audio){0}, &error);
+    Error error = {};
+    AudioReader *reader = file_open(reading, sender, &(Audio){}, &error);
     bool done = reader && audio_reader_read(reader, channels, responses->length, &error) >= 0;
     audio_reader_close(reader);
     if (!done && !atomic_exchange(&reading->failed, true))
@@ -162,7 +162,7 @@ static bool files_load(Reading *reading, Error *error) {
 
 static bool folder_read(Responses *responses, const char *folder, const char *prefix,
                         const char *suffix, bool with_taps, Error *error) {
-    *responses = (Responses){0};
+    *responses = (Responses){};
     Reading reading = {folder, prefix, suffix, .responses = responses, .error = error};
     bool done = files_find(&reading, error) && shape_find(&reading, error) &&
                 (!responses->senders || !with_taps || files_load(&reading, error));
@@ -213,8 +213,8 @@ bool responses_resample(Responses *responses, int rate, Error *error) {
             to[c] = responses_at(&fresh, sender, c);
         }
         soxr_error_t failure =
-            soxr_oneshot(responses->rate, rate, fresh.receivers, from, responses->length, NULL, to,
-                         fresh.length, NULL, &layout, NULL, NULL);
+            soxr_oneshot(responses->rate, rate, fresh.receivers, from, responses->length, nullptr,
+                         to, fresh.length, nullptr, &layout, nullptr, nullptr);
         if (failure) {
             responses_free(&fresh);
             return fail_system(error, "cannot convert from %d Hz to %d Hz: %s", responses->rate,
@@ -228,7 +228,7 @@ bool responses_resample(Responses *responses, int rate, Error *error) {
 
 bool responses_copy(Responses *to, const Responses *from, Error *error) {
     *to = *from;
-    to->taps = NULL;
+    to->taps = nullptr;
     if (!from->senders)
         return true;
     if (!responses_allocate(to, error))

@@ -3,7 +3,9 @@
 
 #include "common/base/base.h"
 
-enum { MAX_SENDERS = 4096, MAX_RECEIVERS = 4096, MAX_RESPONSE_LENGTH = 1 << 21 };
+constexpr int MAX_SENDERS = 4096;
+constexpr int MAX_RECEIVERS = 4096;
+constexpr int MAX_RESPONSE_LENGTH = 1 << 21;
 
 typedef struct {
     int rate, senders, receivers, length;

@@ -8,9 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define KAISER_BETA 7.0
-#define LOWEST_HERTZ 40.0 // of the reflections
-#define DECAYS_KEPT 1.25  // in units of rt60
+constexpr double KAISER_BETA = 7.0;
+constexpr double LOWEST_HERTZ = 40.0; // of the reflections
+constexpr double DECAYS_KEPT = 1.25;  // in units of rt60
 
 static float impulses[IMPULSE_PHASES][IMPULSE_TAPS] __attribute__((aligned(64)));
 static const ImageLoops *loops;
@@ -22,7 +22,7 @@ static double bessel_i0(double x) {
     return sum;
 }
 
-static void tables_fill(void) {
+static void tables_fill() {
     loops = ISA_PICK(image_loops);
     double half = IMPULSE_TAPS / 2.0, peak = bessel_i0(KAISER_BETA);
     for (int phase = 0; phase < IMPULSE_PHASES; phase++)
@@ -53,9 +53,9 @@ static double decay_distance(const double *walls, int count, double decibels) {
 
 // The walls' reflection coefficient, such that the decay from -5 to -35 dB takes half of rt60.
 static double wall_gain(const Shoebox *room) {
-    enum { DIRECTIONS = 128 };
-    static _Thread_local Point size; // the room that `distance` is for
-    static _Thread_local double distance;
+    constexpr int DIRECTIONS = 128;
+    static thread_local Point size; // the room that `distance` is for
+    static thread_local double distance;
     if (size.x != room->size.x || size.y != room->size.y || size.z != room->size.z) {
         size = room->size;
         double walls[DIRECTIONS]; // met per metre, along a spiral over one octant

@@ -5,7 +5,7 @@
 
 #include "common/base/base.h"
 
-#define SPEED_OF_SOUND 343.0 // m/s
+constexpr double SPEED_OF_SOUND = 343.0; // m/s
 
 typedef struct {
     double x, y, z;

@@ -36,7 +36,7 @@ Spectrum spectrum_measure(const Audio *audio, int64_t first, int64_t end, double
 
 void spectrum_free(Spectrum *spectrum) {
     free(spectrum->power);
-    *spectrum = (Spectrum){0};
+    *spectrum = (Spectrum){};
 }
 
 double spectrum_band(const Spectrum *spectrum, double low, double high) {

@@ -8,9 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_ITERATIONS = 200 };
-static const double TOLERANCE = 1e-8;   // of the first step's squared size
-static const double FLOAT_RIDGE = 1e-6; // of the strongest frequency's power
+constexpr int MOST_ITERATIONS = 200;
+constexpr double TOLERANCE = 1e-8;   // of the first step's squared size
+constexpr double FLOAT_RIDGE = 1e-6; // of the strongest frequency's power
 
 // One size of transform, with its scratch.
 typedef struct {
@@ -213,7 +213,7 @@ bool wiener_residual(const Audio *inputs, const Audio *targets, const Responses 
                      WienerPlan plan, Audio *residual, Error *error) {
     int count = inputs->channels, frames = (int)(inputs->frames - plan.frames);
     int before = (int)CLAMP(plan.first_lag + plan.taps, 0, plan.frames); // inputs that reach it
-    Arena arena = {0};
+    Arena arena = {};
     Grid grid = grid_make(&arena, before + frames + plan.taps + abs(plan.first_lag));
     Complex *spectra = ARENA_NEW(&arena, Complex, (size_t)(count + 1) * grid.stride);
     *residual = (Audio){targets->rate, targets->channels, frames};
@@ -235,5 +235,5 @@ bool wiener_residual(const Audio *inputs, const Audio *targets, const Responses 
     }
     fft_destroy(grid.fft);
     arena_free(&arena);
-    return residual->samples != NULL;
+    return residual->samples != nullptr;
 }

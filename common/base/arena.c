@@ -8,19 +8,20 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { ALIGNMENT = 64, HUGE_PAGE = 2 << 20 };
+constexpr int ALIGNMENT = 64;
+constexpr int HUGE_PAGE = 2 << 20;
 
 struct ArenaPiece {
     struct ArenaPiece *next;
 };
 
 // Linux grants more than it has and kills the process that touches it, so ask first.
-static size_t memory_available(void) {
+static size_t memory_available() {
     size_t kibibytes = SIZE_MAX / 1024;
     FILE *file = fopen("/proc/meminfo", "re");
     for (char line[128]; file && fgets(line, sizeof line, file);)
         if (strncmp(line, "MemAvailable:", 13) == 0)
-            kibibytes = strtoull(line + 13, NULL, 10);
+            kibibytes = strtoull(line + 13, nullptr, 10);
     if (file)
         fclose(file);
     return kibibytes * 1024;
@@ -29,11 +30,11 @@ static size_t memory_available(void) {
 void *arena_take(Arena *arena, size_t bytes) {
     bool large = bytes >= HUGE_PAGE;
     size_t size = ALIGNMENT + ROUND_UP(bytes, ALIGNMENT);
-    void *memory = NULL;
+    void *memory = nullptr;
     if (arena->refused || (large && bytes > memory_available()) ||
         posix_memalign(&memory, large ? HUGE_PAGE : ALIGNMENT, size)) {
         arena->refused += MAX(bytes, 1);
-        return NULL;
+        return nullptr;
     }
     if (large)
         madvise(memory, size, MADV_HUGEPAGE);
@@ -52,7 +53,7 @@ bool arena_check(const Arena *arena, Error *error) {
 
 void arena_free(Arena *arena) {
     struct ArenaPiece *piece = arena->pieces;
-    *arena = (Arena){0}; // first, since an arena may live in one of its own pieces
+    *arena = (Arena){}; // first, since an arena may live in one of its own pieces
     while (piece) {
         struct ArenaPiece *next = piece->next;
         free(piece);
@@ -67,7 +68,7 @@ bool memory_check(size_t bytes, Error *error) {
 
 void *memory_take_large(size_t bytes, Error *error) {
     if (!memory_check(bytes, error))
-        return NULL;
+        return nullptr;
     char *memory = memory_new(bytes);
     size_t lead = (uintptr_t)memory % getpagesize();
     if (bytes >= HUGE_PAGE) // all of its pages, since realloc must copy a mapping that is split

@@ -6,10 +6,10 @@
 typedef struct {
     struct ArenaPiece *pieces;
     size_t bytes, refused;
-} Arena; // {0} is empty
+} Arena; // {} is empty
 
 // Zeroed, aligned to 64 bytes, and touched, so that the audio thread meets no page fault.
-// NULL, from then on, once the machine's free memory would not hold a piece.
+// nullptr, from then on, once the machine's free memory would not hold a piece.
 void *arena_take(Arena *, size_t bytes);
 #define ARENA_NEW(arena, Type, count) ((Type *)arena_take(arena, sizeof(Type) * (size_t)(count)))
 

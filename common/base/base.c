@@ -22,8 +22,8 @@ void *memory_new(size_t bytes) { return or_abort(calloc(1, MAX(bytes, 1))); }
 void *memory_resize(void *memory, size_t bytes) { return or_abort(realloc(memory, MAX(bytes, 1))); }
 
 static char *text_format_list(const char *format, va_list arguments) {
-    char *text = NULL;
-    return or_abort(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+    char *text = nullptr;
+    return or_abort(vasprintf(&text, format, arguments) < 0 ? nullptr : text);
 }
 
 // Declares `char *text`, formatted from the function's variable arguments.
@@ -60,7 +60,7 @@ void say(const char *format, ...) {
     free(text);
 }
 
-int64_t clock_now(void) {
+int64_t clock_now() {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
@@ -68,5 +68,5 @@ int64_t clock_now(void) {
 
 void clock_sleep(double seconds) {
     time_t whole = (time_t)seconds;
-    nanosleep(&(struct timespec){whole, (long)((seconds - (double)whole) * 1e9)}, NULL);
+    nanosleep(&(struct timespec){whole, (long)((seconds - (double)whole) * 1e9)}, nullptr);
 }

@@ -1,7 +1,6 @@
 // What every file needs: small macros, errors, and the clock.
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -12,7 +11,7 @@
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define CLAMP(x, low, high) MIN(MAX(x, low), high)
-#define CEIL_DIV(a, b) (((a) + (b)-1) / (b))
+#define CEIL_DIV(a, b) (((a) + (b) - 1) / (b))
 #define ROUND_UP(a, b) (CEIL_DIV(a, b) * (b))
 #define PRINTF_LIKE(at) __attribute__((format(printf, at, (at) + 1)))
 
@@ -39,11 +38,11 @@ void error_prepend(Error *, const char *format, ...) PRINTF_LIKE(2); // adds "CO
 // One line on standard error, after the program's name.
 void say(const char *format, ...) PRINTF_LIKE(1);
 
-// For small allocations, whose failure nothing could survive: these never return NULL.
+// For small allocations, whose failure nothing could survive: these never return nullptr.
 void *memory_new(size_t bytes) __attribute__((returns_nonnull, malloc)); // zeroed
 void *memory_resize(void *, size_t bytes) __attribute__((returns_nonnull));
 char *text_format(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull, malloc));
 
-#define NO_DEADLINE INT64_MAX
-int64_t clock_now(void) REALTIME; // monotonic nanoseconds
+constexpr int64_t NO_DEADLINE = INT64_MAX;
+int64_t clock_now() REALTIME; // monotonic nanoseconds
 void clock_sleep(double seconds);

@@ -9,13 +9,13 @@ static atomic_bool noted;
 
 static void signal_note(int number) { noted = number != 0; }
 
-bool interrupted(void) { return noted; }
+bool interrupted() { return noted; }
 
-void interrupts_catch(void) {
+void interrupts_catch() {
     struct sigaction action = {.sa_handler = signal_note};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
+    sigaction(SIGINT, &action, nullptr);
+    sigaction(SIGTERM, &action, nullptr);
     struct sigaction hangup;
-    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) // not under nohup
-        sigaction(SIGHUP, &action, NULL);
+    if (sigaction(SIGHUP, nullptr, &hangup) == 0 && hangup.sa_handler != SIG_IGN) // not under nohup
+        sigaction(SIGHUP, &action, nullptr);
 }

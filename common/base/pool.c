@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 // A wake-up costs tens of microseconds, so a thread first spins for about as long.
-enum { SPIN_NANOSECONDS = 50000 };
+constexpr int SPIN_NANOSECONDS = 50000;
 
 // Each thread starts on its own share of the tasks, so that the same data meets the same cache in
 // every run, and then takes what is left of the others'.
@@ -54,7 +54,7 @@ static void *pool_main(void *context) {
         event_wait(&pool->started, seen, SPIN_NANOSECONDS, NO_DEADLINE);
         seen = pool->started.value;
         if (pool->ending)
-            return NULL;
+            return nullptr;
         leader_follow(&pool->caller, &next_look);
         pool_work(pool, (int)(share - pool->shares));
     }
@@ -67,7 +67,7 @@ Pool *pool_create(int threads, Error *error) {
         share->pool = pool;
         if (!thread_start(&share->thread, pool_main, share, error)) {
             pool_destroy(pool);
-            return NULL;
+            return nullptr;
         }
     }
     return pool;
@@ -79,7 +79,7 @@ void pool_destroy(Pool *pool) {
     pool->ending = true;
     event_advance(&pool->started);
     for (int i = 1; i < pool->threads; i++)
-        pthread_join(pool->shares[i].thread, NULL);
+        pthread_join(pool->shares[i].thread, nullptr);
     free(pool);
 }
 

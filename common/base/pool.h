@@ -7,7 +7,7 @@
 typedef struct Pool Pool;
 typedef void PoolTask(void *context, int task, int thread);
 Pool *pool_create(int threads, Error *);
-void pool_destroy(Pool *); // accepts NULL
+void pool_destroy(Pool *); // accepts nullptr
 // Runs tasks 0 to count - 1. False if another thread was still inside one at the deadline: that
 // task goes on, so tasks and their context use only the engine's own memory, and the engine leaves
 // that alone until pool_wait is true.

@@ -18,18 +18,18 @@ static inline void ring_init(Ring *ring, Arena *arena, size_t item_size, size_t 
 
 static inline size_t ring_count(const Ring *ring) { return ring->written - ring->read; }
 
-// Writer: the slot to fill, or NULL when full; then ring_commit.
+// Writer: the slot to fill, or nullptr when full; then ring_commit.
 static inline void *ring_claim(Ring *ring) {
     return ring_count(ring) < ring->capacity
                ? ring->items + ring->written % ring->capacity * ring->item_size
-               : NULL;
+               : nullptr;
 }
 
 static inline void ring_commit(Ring *ring) { ring->written++; }
 
-// Reader: the oldest item, or NULL when empty; then ring_release.
+// Reader: the oldest item, or nullptr when empty; then ring_release.
 static inline void *ring_peek(Ring *ring) {
-    return ring_count(ring) ? ring->items + ring->read % ring->capacity * ring->item_size : NULL;
+    return ring_count(ring) ? ring->items + ring->read % ring->capacity * ring->item_size : nullptr;
 }
 
 static inline void ring_release(Ring *ring) { ring->read++; }
@@ -40,7 +40,7 @@ static inline bool ring_push(Ring *ring, const void *item) {
         memcpy(slot, item, ring->item_size);
         ring_commit(ring);
     }
-    return slot != NULL;
+    return slot != nullptr;
 }
 
 static inline bool ring_pop(Ring *ring, void *item) {
@@ -49,5 +49,5 @@ static inline bool ring_pop(Ring *ring, void *item) {
         memcpy(item, slot, ring->item_size);
         ring_release(ring);
     }
-    return slot != NULL;
+    return slot != nullptr;
 }

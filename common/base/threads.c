@@ -8,7 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-void denormals_flush(void) {
+void denormals_flush() {
 #if defined(__x86_64__)
     __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | 0x8040);
 #elif defined(__aarch64__)
@@ -37,7 +37,7 @@ void leader_follow(const Leader *leader, int64_t *next_look) {
 
 void event_wake(Event *event) {
     if (event->sleepers)
-        syscall(SYS_futex, &event->value, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
+        syscall(SYS_futex, &event->value, FUTEX_WAKE_PRIVATE, INT_MAX, nullptr, nullptr, 0);
 }
 
 void event_advance(Event *event) {
@@ -57,7 +57,7 @@ bool event_wait(Event *event, unsigned seen, int64_t spin, int64_t deadline) {
         struct timespec until = {deadline / 1000000000, deadline % 1000000000};
         event->sleepers++;
         syscall(SYS_futex, &event->value, FUTEX_WAIT_BITSET_PRIVATE, seen,
-                deadline == NO_DEADLINE ? NULL : &until, NULL, FUTEX_BITSET_MATCH_ANY);
+                deadline == NO_DEADLINE ? nullptr : &until, nullptr, FUTEX_BITSET_MATCH_ANY);
         event->sleepers--;
     }
     return true;
@@ -67,10 +67,10 @@ bool thread_start(pthread_t *thread, void *(*run)(void *), void *context, Error 
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    int code = pthread_create(thread, NULL, run, context);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    int code = pthread_create(thread, nullptr, run, context);
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
     if (code)
         return fail_system(error, "cannot start a thread: %s", strerror(code));
-    pthread_setschedparam(*thread, SCHED_OTHER, &(struct sched_param){0});
+    pthread_setschedparam(*thread, SCHED_OTHER, &(struct sched_param){});
     return true;
 }

@@ -6,13 +6,13 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-enum { CACHE_LINE = 64 };
+constexpr int CACHE_LINE = 64;
 
 // Sets flush-to-zero on the calling thread.
-void denormals_flush(void) REALTIME;
+void denormals_flush() REALTIME;
 
 // Eases off the core in a polling loop.
-static inline void spin_pause(void) {
+static inline void spin_pause() {
 #if defined(__x86_64__)
     __builtin_ia32_pause();
 #elif defined(__aarch64__)

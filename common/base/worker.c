@@ -21,7 +21,7 @@ static void *worker_main(void *context) {
         event_wait(&worker->kicked, worker->served.value, 0, NO_DEADLINE);
         unsigned kicks = worker->kicked.value;
         if (worker->ending)
-            return NULL;
+            return nullptr;
         worker->job(worker->context);
         worker->served.value = kicks;
         event_wake(&worker->served);
@@ -35,7 +35,7 @@ Worker *worker_create(void (*job)(void *context), void *context, Error *error) {
     if (thread_start(&worker->thread, worker_main, worker, error))
         return worker;
     free(worker);
-    return NULL;
+    return nullptr;
 }
 
 void worker_destroy(Worker *worker) {
@@ -43,7 +43,7 @@ void worker_destroy(Worker *worker) {
         return;
     worker->ending = true;
     event_advance(&worker->kicked);
-    pthread_join(worker->thread, NULL);
+    pthread_join(worker->thread, nullptr);
     free(worker);
 }
 

@@ -6,7 +6,7 @@
 
 typedef struct Worker Worker;
 Worker *worker_create(void (*job)(void *context), void *context, Error *);
-void worker_destroy(Worker *); // lets a running job finish; accepts NULL
+void worker_destroy(Worker *); // lets a running job finish; accepts nullptr
 // Runs the job once more. Whatever the caller wrote before is visible to the job.
 void worker_kick(Worker *) REALTIME;
 // From now on a wait polls for this many nanoseconds before it sleeps.

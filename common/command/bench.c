@@ -10,7 +10,9 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { NOISE_FRAMES = 1 << 20, MOST_TIMINGS = 1 << 22, FEWEST_TIMINGS = 5 };
+constexpr int NOISE_FRAMES = 1 << 20;
+constexpr int MOST_TIMINGS = 1 << 22;
+constexpr int FEWEST_TIMINGS = 5;
 
 typedef struct {
     Offline *offline;
@@ -78,7 +80,7 @@ static int timings_take(Run *run, double seconds, int fewest, int most, Error *e
 
 bool bench_measure(Offline *offline, const BenchOptions *options, int blocks, Timing *timing,
                    Error *error) {
-    Arena arena = {0};
+    Arena arena = {};
     int most = (int)MIN(options->seconds * 1e6, MOST_TIMINGS);
     Run run = {.offline = offline,
                .paced = options->paced,

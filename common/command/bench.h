@@ -12,7 +12,7 @@ typedef struct {
 } BenchOptions;
 
 #define BENCH_ROW_(Struct, field, kind, ...)                                                       \
-    { .name = #field, .type = kind, .offset = offsetof(Struct, bench.field), __VA_ARGS__ }
+    {.name = #field, .type = kind, .offset = offsetof(Struct, bench.field), __VA_ARGS__}
 #define BENCH_ROWS(Struct)                                                                         \
     BENCH_ROW_(Struct, json, PARAM_BOOL, .max = 1, .help = "Print one line of JSON"),              \
         BENCH_ROW_(Struct, paced, PARAM_BOOL, .max = 1,                                            \

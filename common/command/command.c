@@ -40,7 +40,7 @@ static bool option_find(const Line *line, const char *word, Option *option, Erro
             return fail_input(error, "%.*s is an action, for OSC only", length, word);
         if (param && dashes == 2) {
             *option =
-                (Option){param, line->sets[i].values, word[length] ? word + length + 1 : NULL};
+                (Option){param, line->sets[i].values, word[length] ? word + length + 1 : nullptr};
             return true;
         }
         guess_offer_table(&guess, line->sets[i].table);
@@ -56,7 +56,7 @@ static bool word_is_value(const Param *param, const char *word) {
     return word &&
            (param->type == PARAM_BOOL
                 ? (word[0] && !word[strspn(word, "0123456789.")]) ||
-                      value_from_arguments(param, &(Argument){word}, 1, NULL, &value, &(Error){0})
+                      value_from_arguments(param, &(Argument){word}, 1, nullptr, &value, &(Error){})
                 : strncmp(word, "--", 2) != 0);
 }
 
@@ -71,7 +71,7 @@ static bool line_split(Line *line, int count, char **words, int most_positional,
         Option *option = &line->options[line->option_count++];
         if (!option_find(line, words[i], option, error))
             return false;
-        if (!option->text && word_is_value(option->param, i + 1 < count ? words[i + 1] : NULL))
+        if (!option->text && word_is_value(option->param, i + 1 < count ? words[i + 1] : nullptr))
             option->text = words[++i];
         if (!option->text && option->param->type != PARAM_BOOL)
             return fail_input(error, "%s needs a value", words[i]);
@@ -103,7 +103,7 @@ static bool line_run(Line *line, const Command *command, Invocation *invocation,
     if (command->operand && line->positional_count)
         invocation->operand = line->positional[--line->positional_count];
     if (line->positional_count &&
-        !settings_load(invocation->settings, line->positional[0], NULL, error))
+        !settings_load(invocation->settings, line->positional[0], nullptr, error))
         return fail_within(error, "preset");
     interrupts_catch();
     return options_apply(line, error) && command->run(invocation, error);
@@ -118,7 +118,8 @@ static bool words_hold(int count, char **words, const char *wanted) {
 
 bool command_run(const Command *command, const Client *client, const char *usage, int count,
                  char **words, Error *error) {
-    Invocation invocation = {client ? settings_new(client) : NULL, params_new(&command->options)};
+    Invocation invocation = {client ? settings_new(client) : nullptr,
+                             params_new(&command->options)};
     AUTO_FREE Option *options = memory_new(count * sizeof *options);
     Line line = {{{&command->options, invocation.options}}, client ? 3 : 1, options};
     if (client)
@@ -142,7 +143,7 @@ static bool live_command(const Invocation *invocation, Error *error) {
 
 int client_main(const Client *client, int argc, char **argv) {
     const Command live = {.summary = client->summary, .run = live_command}, *chosen = &live;
-    const char *first = argc > 1 ? argv[1] : "", *misplaced = NULL;
+    const char *first = argc > 1 ? argv[1] : "", *misplaced = nullptr;
     Guess guess = {.typed = first};
     for (const Command *const *command = client->commands; command && *command; command++) {
         guess_offer(&guess, (*command)->name);
@@ -154,7 +155,7 @@ int client_main(const Client *client, int argc, char **argv) {
     int skipped = chosen->name ? 2 : 1;
     AUTO_FREE char *usage =
         text_format("tacet-%s %s", client->name, chosen->name ? chosen->name : "[COMMAND]");
-    Error error = {0};
+    Error error = {};
     bool done = command_run(chosen, client, usage, argc - skipped, argv + skipped, &error);
     int status = command_exit_status(done, &error);
     if (status == ERROR_INPUT && !chosen->name && misplaced)

@@ -4,20 +4,20 @@
 #include "common/host/settings.h"
 
 typedef struct {
-    Settings *settings; // NULL in a program that is not a client
+    Settings *settings; // nullptr in a program that is not a client
     void *options;      // the command's own
     const char *operand;
 } Invocation;
 
 struct Command {
     const char *name, *summary;
-    const char *operand; // as --help shows it: "FILE", "[FILE]" if optional, NULL if none
+    const char *operand; // as --help shows it: "FILE", "[FILE]" if optional, nullptr if none
     ParamTable options;  // these hide the client's and the host's of the same name
     bool (*run)(const Invocation *, Error *);
 };
 
 // Parses the words after the command's name and runs it, or answers --help or --version.
-// `client` may be NULL. `usage` is how --help begins, such as "tacet bench anc".
+// `client` may be nullptr. `usage` is how --help begins, such as "tacet bench anc".
 bool command_run(const Command *, const Client *client, const char *usage, int count, char **words,
                  Error *);
 

@@ -8,7 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { WIDTH = 100, COLUMN = 26 };
+constexpr int WIDTH = 100;
+constexpr int COLUMN = 26;
 
 // A term, and its text wrapped in a second column.
 static void entry_print(const char *term, const char *text) {

@@ -3,14 +3,14 @@
 
 #include "common/base/base.h"
 
-enum { MAX_BIQUADS = 8 };
+constexpr int MAX_BIQUADS = 8;
 
 typedef struct {
     int count;
     struct {
         double b0, b1, b2, a1, a2, state[2];
     } biquads[MAX_BIQUADS];
-} Butterworth; // {0} passes everything
+} Butterworth; // {} passes everything
 
 // Each appends one edge of even order, 3 dB down at `edge` cycles per sample (below 0.5).
 void butterworth_add_lowpass(Butterworth *, int order, double edge);

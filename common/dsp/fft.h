@@ -14,7 +14,7 @@ int fft_good_size(int least);
 
 // Any thread may create one, and several may run the same one at once.
 Fft *fft_create(int size);
-void fft_destroy(Fft *); // accepts NULL
+void fft_destroy(Fft *); // accepts nullptr
 
 // `size` samples and size / 2 + 1 bins, in separate arrays aligned to 64 bytes.
 void fft_forward(const Fft *, const float *samples, Complex *bins) REALTIME;

@@ -6,7 +6,7 @@
 
 const char *isa_name(Isa isa) { return (const char *[]){"baseline", "avx2", "avx512"}[isa]; }
 
-Isa isa_best(void) {
+Isa isa_best() {
     Isa best = ISA_BASELINE;
 #ifdef __x86_64__
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))

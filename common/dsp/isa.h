@@ -8,7 +8,7 @@
 typedef enum { ISA_BASELINE, ISA_AVX2, ISA_AVX512 } Isa; // the baseline is SSE2 or NEON
 
 // The best that this processor has, or a lower one named by TACET_ISA.
-Isa isa_best(void);
+Isa isa_best();
 const char *isa_name(Isa);
 
 #ifdef __x86_64__

@@ -50,7 +50,7 @@ typedef uint32_t UintLanes __attribute__((vector_size(4 * LANES)));
 typedef IntLanes LaneMask; // what a comparison gives
 typedef float LooseLanes __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
 
-SHARED Lanes lanes_all(float x) { return x - (Lanes){0}; }
+SHARED Lanes lanes_all(float x) { return x - (Lanes){}; }
 SHARED Lanes lanes_load(const float *from) { return *(const LooseLanes *)from; }
 SHARED void lanes_store(float *to, Lanes x) { *(LooseLanes *)to = x; }
 SHARED Lanes lanes_select(LaneMask mask, Lanes a, Lanes b) {
@@ -79,7 +79,7 @@ SHARED float lanes_sum(Lanes x) {
 
 #endif
 
-enum { MAX_LANES = 16 }; // pad arrays to a multiple of this
+constexpr int MAX_LANES = 16; // pad arrays to a multiple of this
 
 typedef struct {
     Lanes re, im;

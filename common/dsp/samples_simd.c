@@ -6,7 +6,7 @@
 #include <string.h>
 
 // No real signal is 80 dB over full scale, and its fourth power still fits a float.
-#define LARGEST_SAMPLE 1e4F
+constexpr float LARGEST_SAMPLE = 1e4F;
 
 // Magnitudes order as these bit patterns do, with NaN above infinity. Comparing the floats would
 // not do: the audio thread takes a denormal for 0.
@@ -26,7 +26,7 @@ static float samples_peak(const float *samples, int count) {
 }
 
 static float samples_energy(const float *samples, int count) {
-    Lanes sums = {0};
+    Lanes sums = {};
     int i = 0;
     for (; i + LANES <= count; i += LANES)
         sums += lanes_load(samples + i) * lanes_load(samples + i);
@@ -56,8 +56,8 @@ static void samples_clean(float *to, const float *from, int count) {
 
 // The recursion steps over a vector at a time; within one, it is written out as a sum.
 static float samples_centre(float *to, const float *from, int count, float offset, float rise) {
-    float response[2 * LANES] = {0}, lost = 0; // of the offset, to a sample in the middle
-    Lanes kept = {0};
+    float response[2 * LANES] = {}, lost = 0; // of the offset, to a sample in the middle
+    Lanes kept = {};
     for (int lane = 0; lane < LANES; lane++) {
         kept[lane] = 1 - lost;
         response[LANES + lane] = lane ? rise * kept[lane - 1] : 0;
@@ -65,7 +65,7 @@ static float samples_centre(float *to, const float *from, int count, float offse
     }
     int i = 0;
     for (; i + LANES <= count; i += LANES) {
-        Lanes gained = {0};
+        Lanes gained = {};
         UNROLLED
         for (int lane = 0; lane < LANES - 1; lane++)
             gained += from[i + lane] * lanes_load(response + LANES - lane);

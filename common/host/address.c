@@ -10,9 +10,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_WILDCARDS = 6, MAX_ALTERNATIVES = 64, MAX_PATTERN_ITEMS = 10000, MAX_EDITS = 200000 };
+constexpr int MAX_WILDCARDS = 6;
+constexpr int MAX_ALTERNATIVES = 64;
+constexpr int MAX_PATTERN_ITEMS = 10000;
+constexpr int MAX_EDITS = 200000;
 
-static bool is_pattern(const char *address) { return strpbrk(address, "*?[{") != NULL; }
+static bool is_pattern(const char *address) { return strpbrk(address, "*?[{") != nullptr; }
 
 bool pattern_check(const char *pattern, Error *error) {
     int wildcards = 0, alternatives = 1, commas = 0;
@@ -30,7 +33,7 @@ bool pattern_check(const char *pattern, Error *error) {
 }
 
 bool pattern_match(const char *pattern, const char *text) {
-    const char *open = strchr(pattern, '{'), *close = open ? strchr(open, '}') : NULL;
+    const char *open = strchr(pattern, '{'), *close = open ? strchr(open, '}') : nullptr;
     if (!close)
         return fnmatch(pattern, text, FNM_PATHNAME | FNM_NOESCAPE) == 0;
     for (const char *choice = open + 1; choice <= close; choice += strcspn(choice, ",}") + 1) {
@@ -64,7 +67,7 @@ static const Param *list_find(const ParamTable *table, const char *address, cons
             *rest = address + length + 1;
             return row;
         }
-    return NULL;
+    return nullptr;
 }
 
 // The indices that the address's next part names, from 0.
@@ -97,17 +100,17 @@ static bool name_refuse(const ParamTable *table, const char *name, Error *error)
 }
 
 bool address_find(ParamSet set, const char *address, Places *places, Error *error) {
-    const char *rest = NULL;
+    const char *rest = nullptr;
     const Param *list = list_find(set.table, address, &rest);
-    const char *field = list ? strchr(rest, '/') : NULL;
+    const char *field = list ? strchr(rest, '/') : nullptr;
     int before = places->count;
     if (!field) {
-        places_match(set.table, address, (Place){0}, places);
+        places_match(set.table, address, (Place){}, places);
         return places->count > before || name_refuse(set.table, address, error);
     }
-    Places items = {0}, fields = {0};
+    Places items = {}, fields = {};
     bool done = indices_find(list, param_list(list, set.values)->count, rest, &items, error);
-    places_match(list->item, field + 1, (Place){0}, &fields);
+    places_match(list->item, field + 1, (Place){}, &fields);
     places->items =
         memory_resize(places->items, (before + items.count * fields.count) * sizeof(Place));
     for (int i = 0; i < items.count; i++)
@@ -124,13 +127,13 @@ static const Param *list_resized(const ParamTable *table, const char *address, c
     const Param *list = list_find(table, address, rest);
     return list && (strcmp(*rest, "add") == 0 || strcmp(strchrnul(*rest, '/'), "/remove") == 0)
                ? list
-               : NULL;
+               : nullptr;
 }
 
 bool request_changes(const ParamTable *table, const Request *request) {
     const Param *param = params_find(table, request->address);
     return request->count > 0 || (param && param->when == ACTION) ||
-           list_resized(table, request->address, &(const char *){NULL});
+           list_resized(table, request->address, &(const char *){nullptr});
 }
 
 bool request_triggers(const Request *request, bool *triggers, Error *error) {
@@ -151,7 +154,7 @@ static bool list_resize(Edits *edits, const Param *list, const char *rest, Error
         edits_add(edits, list);
         return true;
     }
-    Places found = {0};
+    Places found = {};
     bool done = indices_find(list, count, rest, &found, error);
     while (found.count > 0)
         edits_remove(edits, list, found.items[--found.count].index);
@@ -180,7 +183,7 @@ static bool path_confine(const Param *param, Value *value, const char *name, Err
 static bool place_edit(Edits *edits, Place place, const Request *request, bool confined,
                        Error *error) {
     const Param *param = place.param;
-    Value value = {0};
+    Value value = {};
     bool triggers = true;
     if (!place_is_live(place))
         return fail_input(error, "is set at start only");
@@ -188,9 +191,9 @@ static bool place_edit(Edits *edits, Place place, const Request *request, bool c
         return fail_input(error, "cannot be set as a whole by a message; load a preset");
     if (edits->count >= MAX_EDITS)
         return fail_input(error, "one change sets at most %d values", MAX_EDITS);
-    if (param->type == PARAM_NONE
-            ? !request_triggers(request, &triggers, error)
-            : !value_from_arguments(param, request->arguments, request->count, NULL, &value, error))
+    if (param->type == PARAM_NONE ? !request_triggers(request, &triggers, error)
+                                  : !value_from_arguments(param, request->arguments, request->count,
+                                                          nullptr, &value, error))
         return false;
     if (param->type == PARAM_PATH && confined &&
         !path_confine(param, &value, request->arguments->text, error))
@@ -201,13 +204,13 @@ static bool place_edit(Edits *edits, Place place, const Request *request, bool c
 }
 
 bool request_edit(Edits *edits, const Request *request, bool confined, Error *error) {
-    const char *rest = NULL;
+    const char *rest = nullptr;
     const Param *list = list_resized(edits->table, request->address, &rest);
     bool triggers = false;
     if (list)
         return request_triggers(request, &triggers, error) &&
                (!triggers || list_resize(edits, list, rest, error));
-    Places places = {0};
+    Places places = {};
     bool done =
         address_find((ParamSet){edits->table, edits->values}, request->address, &places, error);
     for (int i = 0; done && i < places.count; i++)
@@ -223,7 +226,7 @@ void place_report(ParamSet set, Place place, void (*send)(void *, const Message 
                    : text_format("%s", param->name);
     Value value =
         value_get(param, place.list ? param_item(place.list, set.values, place.index) : set.values);
-    AUTO_FREE float *floats = NULL;
+    AUTO_FREE float *floats = nullptr;
     Message message = {.address = address};
     if (param->type == PARAM_LIST) {
         message = (Message){address, "i", {{.i = value.list.count}}};
@@ -237,7 +240,7 @@ void place_report(ParamSet set, Place place, void (*send)(void *, const Message 
         for (int i = 0; i < count; i++)
             message.fields[i].s = ((char **)value.list.items)[i];
     } else if (!value_given(param, value)) {
-        message.types = NULL;
+        message.types = nullptr;
     } else if (param->type == PARAM_CHOICE || param_is_text(param)) {
         message = (Message){
             address, "s", {{.s = param->choices ? param->choices[value.integer] : value.text}}};

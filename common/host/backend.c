@@ -8,14 +8,14 @@
 
 // Seconds. No GPU answers sooner than the first, or starts sooner than the second. CPU work beyond
 // the third in one block is many times what any GPU needs, and slow to try.
-#define GPU_LEAST_BLOCK 4e-6
-#define GPU_START 1.0
-#define CPU_HOPELESS_BLOCK 5e-3
+constexpr double GPU_LEAST_BLOCK = 4e-6;
+constexpr double GPU_START = 1.0;
+constexpr double CPU_HOPELESS_BLOCK = 5e-3;
 
 // A round is this many seconds of audio, which takes in several turns of background work, unless it
 // lasts longer than the limit.
-#define ROUND_AUDIO 0.4
-#define ROUND_LIMIT 0.05
+constexpr double ROUND_AUDIO = 0.4;
+constexpr double ROUND_LIMIT = 0.05;
 
 // Times each block until all the work that it causes is done, as `tacet bench` does.
 static Percentiles round_run(Instance *instance, Block *block) {
@@ -39,7 +39,7 @@ static Percentiles round_run(Instance *instance, Block *block) {
 static Percentiles trial_run(const Settings *settings, Setup setup) {
     const Percentiles failed = {.p50 = INFINITY, .mean = INFINITY};
     setup.trial = true;
-    Instance *instance = instance_create(settings, setup, &(Error){0});
+    Instance *instance = instance_create(settings, setup, &(Error){});
     if (!instance)
         return failed;
     int period = setup.period, ports = instance->inputs + instance->outputs;
@@ -65,14 +65,14 @@ static Percentiles trial_run(const Settings *settings, Setup setup) {
     return best;
 }
 
-// Leaves setup->gpu NULL for the CPU. Returns the reason, which the caller frees.
+// Leaves setup->gpu nullptr for the CPU. Returns the reason, which the caller frees.
 static char *backend_choose(const Settings *settings, Setup *setup, double seconds) {
     double cost = settings->client->cost(setup, settings->params) / setup->threads;
     double per_block = cost * setup->period / setup->rate;
     if (per_block < GPU_LEAST_BLOCK || (seconds > 0 && cost * seconds < GPU_START))
         return text_format("the faster for a job this small");
 
-    Error error = {0};
+    Error error = {};
     Setup on_gpu = *setup;
     if (!(on_gpu.gpu = settings->client->gpu_open(settings->host->gpu, &error)))
         return text_format("%s", error.text);
@@ -94,18 +94,18 @@ Instance *backend_start(const Settings *settings, int rate, int period, double s
                         Error *error) {
     const Client *client = settings->client;
     Setup setup = {.rate = rate, .period = period, .threads = settings->host->threads};
-    AUTO_FREE char *reason = NULL;
+    AUTO_FREE char *reason = nullptr;
     if (client->gpu_open && settings->host->backend == BACKEND_AUTO)
         reason = backend_choose(settings, &setup, seconds);
     else if (client->gpu_open && settings->host->backend == BACKEND_CUDA &&
              !(setup.gpu = client->gpu_open(settings->host->gpu, error)))
-        return NULL;
+        return nullptr;
 
     Instance *instance = instance_create(settings, setup, error);
     if (!instance && reason && setup.gpu && error->kind == ERROR_SYSTEM) {
         free(reason);
         reason = text_format("%s", error->text);
-        setup.gpu = NULL;
+        setup.gpu = nullptr;
         instance = instance_create(settings, setup, error);
     }
     if (instance && reason)

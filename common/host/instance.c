@@ -3,8 +3,9 @@
 
 #include <stdlib.h>
 
-enum { QUEUE_LENGTH = 8192, METERS_PER_SECOND = 10 };
-#define CPU_SHARE_THAT_FITS 0.8
+constexpr int QUEUE_LENGTH = 8192;
+constexpr int METERS_PER_SECOND = 10;
+constexpr double CPU_SHARE_THAT_FITS = 0.8;
 
 static bool format_check(const Setup *setup, Error *error) {
     if (setup->period < 1 || setup->period > MAX_PERIOD)
@@ -24,14 +25,14 @@ static int ports_total(const Client *client, const Ports *ports, PortKind kind) 
 // Builds an engine for `setup`, and only then lets go of the one before it.
 static bool engine_replace(Instance *instance, Setup setup, Error *error) {
     const Client *client = instance->settings->client;
-    Ports ports = {0};
+    Ports ports = {};
     setup.previous = instance->engine;
     Engine *engine = format_check(&setup, error)
                          ? client->create(&setup, instance->settings->params, &ports, error)
-                         : NULL;
+                         : nullptr;
     if (!engine)
         return false;
-    Arena arena = {0};
+    Arena arena = {};
     float *cleaned =
         ARENA_NEW(&arena, float, (size_t)ports_total(client, &ports, PORT_IN) * setup.period);
     bool same =
@@ -50,7 +51,7 @@ static bool engine_replace(Instance *instance, Setup setup, Error *error) {
     instance->engine = engine;
     instance->ports = ports;
     instance->setup = setup;
-    instance->setup.previous = NULL;
+    instance->setup.previous = nullptr;
     return true;
 }
 
@@ -76,7 +77,7 @@ Instance *instance_create(const Settings *settings, Setup setup, Error *error) {
         }
     }
     instance_destroy(instance);
-    return NULL;
+    return nullptr;
 }
 
 static void changes_discard(Instance *instance, Ring *ring) {
@@ -136,7 +137,7 @@ bool instance_set_period(Instance *instance, int period, Error *error) {
 static bool gpu_abandon(Instance *instance, Report *report, bool realtime, Error *error) {
     const Settings *settings = instance->settings;
     Setup setup = instance->setup;
-    setup.gpu = NULL;
+    setup.gpu = nullptr;
     double cores = settings->client->cost(&setup, settings->params);
     if (realtime && cores > CPU_SHARE_THAT_FITS * setup.threads)
         return fail_system(error,

@@ -40,7 +40,7 @@ typedef struct Instance {
 
 // Copies the settings. `setup` has its back end chosen.
 Instance *instance_create(const Settings *, Setup, Error *);
-void instance_destroy(Instance *); // accepts NULL
+void instance_destroy(Instance *); // accepts nullptr
 
 // Fills in `skipped` and what is connected. False if the engine gave no output.
 bool instance_process(Instance *, Block *) REALTIME;

@@ -52,7 +52,7 @@ static bool buffers_renew(Offline *offline, Error *error) {
 Offline *offline_open(const Settings *settings, OfflineFormat format, Error *error) {
     Instance *instance = backend_start(settings, format.rate, format.period, format.seconds, error);
     if (!instance)
-        return NULL;
+        return nullptr;
     for (int i = 0; i < instance->inputs + instance->outputs; i++)
         instance->connected[i] = true;
     Host *host = memory_new(sizeof *host);
@@ -66,16 +66,16 @@ Offline *offline_open(const Settings *settings, OfflineFormat format, Error *err
     if (buffers_renew(&host->offline, error))
         return &host->offline;
     offline_close(&host->offline);
-    return NULL;
+    return nullptr;
 }
 
 void offline_close(Offline *offline) {
     if (!offline)
         return;
     Host *host = host_of(offline);
-    offline->listener = NULL; // its context may be gone by now
+    offline->listener = nullptr; // its context may be gone by now
     offline->instance->lost = false;
-    offline_serve(offline, &(Error){0});
+    offline_serve(offline, &(Error){});
     instance_destroy(offline->instance);
     arena_free(&host->buffers);
     free(host);
@@ -115,13 +115,13 @@ void offline_settle(Offline *offline) {
 // "ADDRESS ARGUMENT...", cut up in place.
 static bool line_edit(const Settings *settings, char *line, Edits *edits, Error *error) {
     AUTO_FREE Argument *arguments = memory_new(strlen(line) * sizeof *arguments);
-    char *rest = NULL;
+    char *rest = nullptr;
     Request request = {strtok_r(line, " ", &rest), arguments};
     if (!request.address)
         return true;
-    for (char *word, *end; (word = strtok_r(NULL, " ", &rest));) {
+    for (char *word, *end; (word = strtok_r(nullptr, " ", &rest));) {
         double number = strtod(word, &end);
-        arguments[request.count++] = (Argument){*end ? word : NULL, number};
+        arguments[request.count++] = (Argument){*end ? word : nullptr, number};
     }
     if (strcmp(request.address, "preset/load") == 0 && request.count == 1 && arguments->text)
         return settings_edit(settings, arguments->text, edits, error);

@@ -30,7 +30,7 @@ struct Offline {
 
 // Copies the settings. Says which back end `auto` took.
 Offline *offline_open(const Settings *, OfflineFormat, Error *);
-void offline_close(Offline *); // accepts NULL
+void offline_close(Offline *); // accepts nullptr
 
 // Runs one block and then the engine's report. `frames` is the period, or less with `any_length`.
 bool offline_step(Offline *, int frames, Error *);

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#define CLEAR_RATIO 1.15
+constexpr double CLEAR_RATIO = 1.15;
 
 static int floats_compare(const void *a, const void *b) {
     return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);

@@ -7,9 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PRESET_VERSION = 1 };
+constexpr int PRESET_VERSION = 1;
 
-const char *const backend_names[] = {"auto", "cpu", "cuda", NULL};
+const char *const backend_names[] = {"auto", "cpu", "cuda", nullptr};
 
 static const Param host_rows[] = {
     ROW_TEXT(HostParams, name, FIXED,
@@ -59,7 +59,7 @@ static Settings *settings_make(const Client *client, const Settings *model) {
     return settings;
 }
 
-Settings *settings_new(const Client *client) { return settings_make(client, NULL); }
+Settings *settings_new(const Client *client) { return settings_make(client, nullptr); }
 
 Settings *settings_copy(const Settings *settings) {
     return settings_make(settings->client, settings);
@@ -106,7 +106,7 @@ static bool preset_edit(const Settings *loaded, Edits *edits, Error *error) {
         if (param->when == START)
             return fail_input(error, "it changes \"%s\", which is set at start only", param->name);
         if (param->when == LIVE)
-            edits_set(edits, NULL, 0, param,
+            edits_set(edits, nullptr, 0, param,
                       value_swap(param, loaded->params, value_default(param)));
     }
     return true;
@@ -120,7 +120,7 @@ bool settings_edit(const Settings *settings, const char *path, Edits *edits, Err
             value_replace(param, loaded->params,
                           value_copy(param, value_get(param, edits->values)));
     }
-    bool done = settings_load(loaded, path, NULL, error) &&
+    bool done = settings_load(loaded, path, nullptr, error) &&
                 (preset_edit(loaded, edits, error) || fail_within(error, "%s", path));
     settings_free(loaded);
     return done;

@@ -29,12 +29,12 @@ typedef struct {
 
 Settings *settings_new(const Client *); // with the defaults
 Settings *settings_copy(const Settings *);
-void settings_free(Settings *); // accepts NULL
+void settings_free(Settings *); // accepts nullptr
 
 // One value of the client's or the host's, as an option would set it.
 bool settings_set(Settings *, const char *name, const char *text, Error *);
 // Values from a JSON object. Paths in it are relative to `folder`, or to the working folder if
-// NULL.
+// nullptr.
 bool settings_parse(Settings *, const char *json, const char *folder, Error *);
 // A preset: a file (relative to `folder` likewise), or the name of a user's or a shipped one.
 bool settings_load(Settings *, const char *preset, const char *folder, Error *);

@@ -3,7 +3,7 @@
 
 #include "common/base/base.h"
 
-enum { MAX_FILE_CHANNELS = 1024 }; // libsndfile's limit
+constexpr int MAX_FILE_CHANNELS = 1024; // libsndfile's limit
 
 typedef struct {
     int rate, channels;
@@ -26,7 +26,7 @@ typedef struct AudioReader AudioReader;
 AudioReader *audio_reader_open(const char *path, int rate, Audio *format, Error *);
 // Returns the frames read and zeroes the rest; 0 at the end, -1 on an error.
 int audio_reader_read(AudioReader *, float *const *channels, int frames, Error *);
-void audio_reader_close(AudioReader *); // accepts NULL
+void audio_reader_close(AudioReader *); // accepts nullptr
 
 // The name's ending picks the format; .wav is 32-bit float, and RF64 beyond 4 GB.
 typedef struct AudioWriter AudioWriter;
@@ -35,4 +35,4 @@ AudioWriter *audio_writer_open(const char *path, int rate, int channels, Error *
 bool audio_writer_write(AudioWriter *, const float *const *channels, int frames, Error *);
 // The file takes its name only here. Both free the writer.
 bool audio_writer_commit(AudioWriter *, Error *);
-void audio_writer_abandon(AudioWriter *); // accepts NULL
+void audio_writer_abandon(AudioWriter *); // accepts nullptr

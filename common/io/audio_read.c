@@ -12,7 +12,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { CHUNK_SAMPLES = 1 << 15, LEAST_RATE = 1000, MOST_RATE = 768000 };
+constexpr int CHUNK_SAMPLES = 1 << 15;
+constexpr int LEAST_RATE = 1000;
+constexpr int MOST_RATE = 768000;
 
 struct AudioReader {
     char *path;
@@ -21,7 +23,7 @@ struct AudioReader {
     int64_t taken, left; // frames read from the file; frames still to hand out
     int chunk;           // frames in each of the interleaved buffers
     float *raw, *converted;
-    soxr_t converter; // NULL at the file's own rate
+    soxr_t converter; // nullptr at the file's own rate
     Error failure;
 };
 
@@ -42,7 +44,8 @@ static bool header_promises_more(SNDFILE *file) {
         if (!colon || !actual)
             continue;
         line += strspn(line, " ");
-        double promised = strtod(colon + 1, NULL), excess = promised - strtod(actual + 11, NULL);
+        double promised = strtod(colon + 1, nullptr),
+               excess = promised - strtod(actual + 11, nullptr);
         bool streamed = fabs(promised - 0x1p31) < 8192 || fabs(promised - 0x1p32) < 8192;
         for (int i = 0; i < COUNT(sizes) && !streamed; i++)
             if (!strncmp(line, sizes[i].field, strlen(sizes[i].field)) && excess > sizes[i].slack)
@@ -66,7 +69,8 @@ static bool file_open(AudioReader *reader, Error *error) {
         return fail_input(error, "%s is empty", path);
     reader->file = sf_open(path, SFM_READ, &reader->info);
     if (!reader->file)
-        return fail_input(error, "%s is not audio, or is truncated: %s", path, sf_strerror(NULL));
+        return fail_input(error, "%s is not audio, or is truncated: %s", path,
+                          sf_strerror(nullptr));
     if (header_promises_more(reader->file) || reader->info.frames > INT64_C(1) << 48)
         return fail_truncated(reader, error);
     if (reader->info.frames < 1)
@@ -102,7 +106,7 @@ static int raw_read(AudioReader *reader, int frames) {
 static size_t converter_supply(void *context, soxr_in_t *data, size_t wanted) {
     AudioReader *reader = context;
     int frames = raw_read(reader, (int)MIN(wanted, (size_t)reader->chunk));
-    *data = frames < 0 ? NULL : reader->raw;
+    *data = frames < 0 ? nullptr : reader->raw;
     return MAX(frames, 0);
 }
 
@@ -111,28 +115,28 @@ AudioReader *audio_reader_open(const char *path, int rate, Audio *format, Error 
     reader->path = text_format("%s", path);
     if (!file_open(reader, error)) {
         audio_reader_close(reader);
-        return NULL;
+        return nullptr;
     }
     const SF_INFO *info = &reader->info;
     rate = rate ? rate : info->samplerate;
     reader->left = MAX(1, llround((double)info->frames * rate / info->samplerate));
     reader->chunk = ROUND_UP(CHUNK_SAMPLES / info->channels, 16);
     size_t bytes = sizeof(float) * reader->chunk * info->channels;
-    reader->raw = memory_resize(NULL, bytes);
+    reader->raw = memory_resize(nullptr, bytes);
     if (rate != info->samplerate) {
-        reader->converted = memory_resize(NULL, bytes);
-        soxr_error_t failure = NULL;
-        reader->converter =
-            soxr_create(info->samplerate, rate, info->channels, &failure, NULL, NULL, NULL);
+        reader->converted = memory_resize(nullptr, bytes);
+        soxr_error_t failure = nullptr;
+        reader->converter = soxr_create(info->samplerate, rate, info->channels, &failure, nullptr,
+                                        nullptr, nullptr);
         if (!reader->converter) {
             error_set(error, ERROR_INPUT, "cannot convert %s from %d Hz to %d Hz: %s", path,
                       info->samplerate, rate, failure);
             audio_reader_close(reader);
-            return NULL;
+            return nullptr;
         }
         soxr_set_input_fn(reader->converter, converter_supply, reader, reader->chunk);
     }
-    *format = (Audio){rate, info->channels, reader->left, NULL};
+    *format = (Audio){rate, info->channels, reader->left, nullptr};
     return reader;
 }
 
@@ -213,7 +217,7 @@ static bool reader_drain(AudioReader *reader, Audio *audio, int64_t most_samples
 }
 
 bool audio_read(Audio *audio, const char *path, int rate, int64_t most_samples, Error *error) {
-    *audio = (Audio){0};
+    *audio = (Audio){};
     AudioReader *reader = audio_reader_open(path, rate, audio, error);
     bool done = reader && reader_drain(reader, audio, most_samples, error);
     audio_reader_close(reader);
@@ -224,5 +228,5 @@ bool audio_read(Audio *audio, const char *path, int rate, int64_t most_samples, 
 
 void audio_free(Audio *audio) {
     free(audio->samples);
-    *audio = (Audio){0};
+    *audio = (Audio){};
 }

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { CHUNK_SAMPLES = 1 << 15 };
+constexpr int CHUNK_SAMPLES = 1 << 15;
 
 struct AudioWriter {
     Draft draft;
@@ -56,7 +56,7 @@ static sf_count_t stream_write(const void *bytes, sf_count_t count, void *stream
 }
 
 static bool writer_start(AudioWriter *writer, const char *path, int rate, Error *error) {
-    static SF_VIRTUAL_IO stream = {stream_length, stream_seek, NULL, stream_write, stream_tell};
+    static SF_VIRTUAL_IO stream = {stream_length, stream_seek, nullptr, stream_write, stream_tell};
     const char *dot = strrchr(basename(path), '.'), *ending = dot ? dot : ".wav";
     SF_INFO info = {.samplerate = rate, .channels = writer->channels, .format = format_of(ending)};
     if (!info.format)
@@ -72,10 +72,10 @@ static bool writer_start(AudioWriter *writer, const char *path, int rate, Error 
     writer->file = sf_open_virtual(&stream, SFM_WRITE, &info, writer->draft.stream);
     if (!writer->file)
         return fail_system(error, "cannot write %s: %s", path,
-                           ferror(writer->draft.stream) ? strerror(errno) : sf_strerror(NULL));
+                           ferror(writer->draft.stream) ? strerror(errno) : sf_strerror(nullptr));
     if (!strcasecmp(ending, ".wav"))
-        sf_command(writer->file, SFC_RF64_AUTO_DOWNGRADE, NULL, SF_TRUE);
-    sf_command(writer->file, SFC_SET_CLIPPING, NULL, SF_TRUE);
+        sf_command(writer->file, SFC_RF64_AUTO_DOWNGRADE, nullptr, SF_TRUE);
+    sf_command(writer->file, SFC_SET_CLIPPING, nullptr, SF_TRUE);
     int container = info.format & SF_FORMAT_TYPEMASK;
     bool small = container == SF_FORMAT_AIFF || container == SF_FORMAT_AU;
     writer->room = small ? (INT32_MAX - 65536) / (4 * writer->channels) : INT64_MAX;
@@ -90,7 +90,7 @@ AudioWriter *audio_writer_open(const char *path, int rate, int channels, Error *
     if (writer_start(writer, path, rate, error))
         return writer;
     audio_writer_abandon(writer);
-    return NULL;
+    return nullptr;
 }
 
 bool audio_writer_write(AudioWriter *writer, const float *const *channels, int frames,
@@ -114,7 +114,7 @@ bool audio_writer_write(AudioWriter *writer, const float *const *channels, int f
 
 bool audio_writer_commit(AudioWriter *writer, Error *error) {
     int failure = sf_close(writer->file);
-    writer->file = NULL;
+    writer->file = nullptr;
     bool done = failure ? fail_system(error, "cannot write %s: %s", writer->draft.path,
                                       sf_error_number(failure))
                         : draft_commit(&writer->draft, error);

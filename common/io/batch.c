@@ -23,7 +23,7 @@ static bool any_file(const char *name) { return strcmp(name, ".") != 0 && strcmp
 // Moves the chosen files of a subfolder up into the folder, or removes them.
 static bool files_clear(int folder, const char *subfolder, BatchMember *chosen, bool move) {
     int inner = openat(folder, subfolder, O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    DIR *listing = inner < 0 ? NULL : fdopendir(inner);
+    DIR *listing = inner < 0 ? nullptr : fdopendir(inner);
     if (!listing)
         return false;
     bool done = true;

@@ -9,7 +9,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_BYTES = 16 << 20, MOST_FIELDS = 256, MOST_TITLES = 100, MOST_COLUMNS = 16 };
+constexpr int MOST_BYTES = 16 << 20;
+constexpr int MOST_FIELDS = 256;
+constexpr int MOST_TITLES = 100;
+constexpr int MOST_COLUMNS = 16;
 
 // Cuts its text into fields in place, one record after another.
 typedef struct {
@@ -70,7 +73,7 @@ static bool record_scan(Scanner *scanner) {
         scanner->at += scanner->comment;
         char last = scanner->separator;
         for (int i = 0; last == scanner->separator; i++) {
-            const char *field = NULL;
+            const char *field = nullptr;
             last = field_scan(scanner, &field);
             if (i < MOST_FIELDS) {
                 scanner->fields[i] = field;
@@ -163,7 +166,7 @@ static bool row_fits(const Scanner *scanner, const CsvColumn *columns, int count
 static bool layout_find(Layout *layout, const char *text, const CsvColumn *columns, int count,
                         Error *error) {
     int best = 0, required = 0;
-    Layout bare = {0};
+    Layout bare = {};
     for (int c = 0; c < count; c++) {
         required += !columns[c].optional;
         bare.field[c] = c;
@@ -243,7 +246,7 @@ static bool marks_check(const Csv *csv, char separator, Error *error) {
 }
 
 static bool csv_parse(Csv *csv, const CsvColumn *columns, Error *error) {
-    Layout layout = {0};
+    Layout layout = {};
     if (!csv->storage[strspn(csv->storage, " \t\r\n")])
         return fail_input(error, "it is empty");
     if (!layout_find(&layout, csv->storage, columns, csv->columns, error))
@@ -272,7 +275,7 @@ void csv_free(Csv *csv) {
     free(csv->cells);
     free(csv->lines);
     free(csv->storage);
-    *csv = (Csv){0};
+    *csv = (Csv){};
 }
 
 void csv_write_text(FILE *stream, const char *text) {

@@ -33,7 +33,7 @@ static inline const CsvCell *csv_row(const Csv *csv, int row) {
 // header and further columns. Without a header the columns stand in the order given. Refuses a
 // table with no rows, or of more than 16 MB. Errors name the file and the line.
 bool csv_read(Csv *, const char *path, const CsvColumn *, int columns, Error *);
-void csv_free(Csv *); // accepts {0}
+void csv_free(Csv *); // accepts {}
 
 // One field of text, quoted if need be, that no spreadsheet takes for a formula.
 void csv_write_text(FILE *, const char *text);

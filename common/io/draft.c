@@ -18,7 +18,7 @@ static bool draft_fail(Draft *draft, Error *error) {
 
 bool draft_open(Draft *draft, const char *path, Error *error) {
     static atomic_int drafts;
-    char *linked = realpath(path, NULL); // a symbolic link stays one
+    char *linked = realpath(path, nullptr); // a symbolic link stays one
     *draft = (Draft){.path = linked ? linked : text_format("%s", path)};
     struct stat old;
     bool exists = stat(path, &old) == 0;
@@ -49,5 +49,5 @@ void draft_abandon(Draft *draft) {
         unlink(draft->temporary);
     free(draft->temporary);
     free(draft->path);
-    *draft = (Draft){0};
+    *draft = (Draft){};
 }

@@ -26,7 +26,7 @@ char *path_resolve(const char *folder, const char *path) {
         return text_format("%s", path);
     if (strncmp(path, "~/", 2) == 0)
         return path_home(path + 2);
-    AUTO_FREE char *base = folder ? path_resolve(NULL, folder) : getcwd(NULL, 0);
+    AUTO_FREE char *base = folder ? path_resolve(nullptr, folder) : getcwd(nullptr, 0);
     return strcmp(path, ".") == 0 && base ? text_format("%s", base)
                                           : text_format("%s/%s", base ? base : ".", path);
 }
@@ -37,7 +37,7 @@ char *path_folder(const char *path) {
 }
 
 char *path_beside_program(const char *relative) {
-    AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
+    AUTO_FREE char *program = realpath("/proc/self/exe", nullptr);
     return text_format("%s/%s", dirname(program), relative);
 }
 

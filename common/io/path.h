@@ -6,7 +6,7 @@
 bool folder_create(const char *path, Error *); // with its parents
 
 // The caller frees each of these.
-char *path_resolve(const char *folder, const char *path); // absolute; NULL is the working folder
+char *path_resolve(const char *folder, const char *path); // absolute; nullptr is the working folder
 char *path_folder(const char *path);
 char *path_beside_program(const char *relative);
 char *path_shipped(const char *relative);     // under the installed share/tacet

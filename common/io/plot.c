@@ -6,7 +6,12 @@
 #include <math.h>
 #include <string.h>
 
-enum { WIDTH = 760, HEIGHT = 340, LEFT = 68, RIGHT = WIDTH - 28, TOP = 66, BOTTOM = HEIGHT - 52 };
+constexpr int WIDTH = 760;
+constexpr int HEIGHT = 340;
+constexpr int LEFT = 68;
+constexpr int RIGHT = WIDTH - 28;
+constexpr int TOP = 66;
+constexpr int BOTTOM = HEIGHT - 52;
 
 // These stay apart for colour-blind readers.
 static const char *const colours[] = {"#0072b2", "#d55e00", "#009e73", "#cc79a7",

@@ -12,8 +12,8 @@ char *preset_names(const char *kind) {
     AUTO_FREE char *relative = text_format("presets/%s/*.json", kind);
     AUTO_FREE char *pattern = path_shipped(relative);
     char *names = text_format("%s", "");
-    glob_t found = {0};
-    glob(pattern, 0, NULL, &found);
+    glob_t found = {};
+    glob(pattern, 0, nullptr, &found);
     for (size_t i = 0; i < found.gl_pathc; i++) {
         AUTO_FREE char *before = names;
         const char *name = strrchr(found.gl_pathv[i], '/') + 1;
@@ -36,7 +36,7 @@ char *preset_find(const char *kind, const char *preset, const char *folder, Erro
         return path_resolve(folder, preset);
     char *places[] = {path_resolve(folder, preset), path_named(own, preset, ".json"),
                       path_named(shipped, preset, ".json")};
-    char *path = NULL;
+    char *path = nullptr;
     for (int i = 0; i < COUNT(places); i++) {
         struct stat status;
         if (!path && stat(places[i], &status) == 0 && !S_ISDIR(status.st_mode))

@@ -4,8 +4,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum { WIDTH = 30 };
-static const int64_t PATIENCE = 300000000, INTERVAL = 100000000; // nanoseconds
+constexpr int WIDTH = 30;
+constexpr int64_t PATIENCE = 300000000; // nanoseconds
+constexpr int64_t INTERVAL = 100000000; // nanoseconds
 
 Progress progress_begin(const char *label) {
     return (Progress){label, isatty(STDERR_FILENO) ? clock_now() : NO_DEADLINE, 0};
@@ -17,7 +18,7 @@ void progress_show(Progress *progress, double share) {
         return;
     progress->drawn = now;
     share = CLAMP(share, 0, 1);
-    char bar[WIDTH + 1] = {0};
+    char bar[WIDTH + 1] = {};
     for (int i = 0; i < WIDTH; i++)
         bar[i] = i < (int)(share * WIDTH) ? '#' : '-';
     fprintf(stderr, "\r%s [%s] %3.0f%%", progress->label, bar, 100 * share);

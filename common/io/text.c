@@ -8,7 +8,7 @@
 #include <string.h>
 
 static char *bytes_read(FILE *file, size_t most, size_t *size) {
-    char *bytes = NULL;
+    char *bytes = nullptr;
     for (size_t room = 1 << 16; !bytes || (!feof(file) && !ferror(file) && *size <= most);
          room *= 2) {
         bytes = memory_resize(bytes, room + 1);
@@ -18,7 +18,7 @@ static char *bytes_read(FILE *file, size_t most, size_t *size) {
     return bytes;
 }
 
-// NULL unless the bytes are text in that encoding.
+// nullptr unless the bytes are text in that encoding.
 static char *text_decode(char *bytes, size_t size, const char *encoding) {
     size_t room = 3 * size;
     char *text = memory_new(room + 1), *end = text;
@@ -28,14 +28,14 @@ static char *text_decode(char *bytes, size_t size, const char *encoding) {
     if (whole && text + strlen(text) == end)
         return text;
     free(text);
-    return NULL;
+    return nullptr;
 }
 
 char *file_read_text(const char *path, size_t most_bytes, Error *error) {
     FILE *file = fopen(path, "re");
     if (!file) {
         error_set(error, ERROR_INPUT, "%s: %s", path, strerror(errno));
-        return NULL;
+        return nullptr;
     }
     size_t size = 0;
     AUTO_FREE char *bytes = bytes_read(file, most_bytes, &size);
@@ -44,7 +44,7 @@ char *file_read_text(const char *path, size_t most_bytes, Error *error) {
 
     bool wide = strncmp(bytes, "\xff\xfe", 2) == 0 || strncmp(bytes, "\xfe\xff", 2) == 0;
     size_t mark = strncmp(bytes, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    char *text = NULL;
+    char *text = nullptr;
     if (cause)
         error_set(error, ERROR_INPUT, "%s: %s", path, strerror(cause));
     else if (size > most_bytes)

@@ -58,7 +58,7 @@ int graph_process(jack_nframes_t frames, void *context) {
     CYCLE_ENTER();
     for (int i = 0; i < ports; i++)
         graph->buffers[i] = jack_port_get_buffer(graph->ports[i], frames);
-    void *midi_buffer = graph->midi_port ? jack_port_get_buffer(graph->midi_port, frames) : NULL;
+    void *midi_buffer = graph->midi_port ? jack_port_get_buffer(graph->midi_port, frames) : nullptr;
     if (midi_buffer)
         jack_midi_clear_buffer(midi_buffer);
 

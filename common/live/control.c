@@ -83,7 +83,7 @@ static bool name_check(const char *name, Error *error) {
 
 Control *control_open(const Settings *settings, Error *error) {
     if (!name_check(settings->host->name, error))
-        return NULL;
+        return nullptr;
     Control *control = memory_new(sizeof *control);
     control->report = (Report){.send = report_send, .set = report_set, .warn = report_warn};
     readings_add(control, host_meters);
@@ -91,7 +91,7 @@ Control *control_open(const Settings *settings, Error *error) {
     if (listeners_open(&control->listeners, settings, error))
         return control;
     control_close(control);
-    return NULL;
+    return nullptr;
 }
 
 static void host_report(Control *control) {
@@ -135,5 +135,5 @@ bool control_serve(Control *control, Error *error) {
 
 void control_panic(Control *control) {
     AUTO_FREE char *address = text_format("/%s/panic", control->name);
-    requests_run(control, &(Packet){&(Request){address}, 1}, 0, NO_FRAME, NULL);
+    requests_run(control, &(Packet){&(Request){address}, 1}, 0, NO_FRAME, nullptr);
 }

@@ -5,7 +5,8 @@
 #include "common/live/listeners.h"
 #include "common/live/timing.h"
 
-enum { MAX_SCHEDULED = 4096, MAX_METERS = 48 };
+constexpr int MAX_SCHEDULED = 4096;
+constexpr int MAX_METERS = 48;
 
 // The messages of one datagram that share a time tag, waiting for that time.
 typedef struct {
@@ -43,7 +44,7 @@ typedef struct {
 // Binds the socket, so that a taken port is found before an engine is built.
 Control *control_open(const Settings *, Error *);
 void control_attach(Control *, Instance *, CallbackTimes *);
-void control_close(Control *); // accepts NULL
+void control_close(Control *); // accepts nullptr
 
 // Handles one datagram.
 void control_receive(Control *, const char *bytes, size_t size, const Peer *sender);

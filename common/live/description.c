@@ -5,7 +5,7 @@
 #include "common/param/json.h"
 
 #define ACTION_WITH(address, kind, text)                                                           \
-    { .name = (address), .type = (kind), .when = ACTION, .min = 1, .max = 65535, .help = (text) }
+    {.name = (address), .type = (kind), .when = ACTION, .min = 1, .max = 65535, .help = (text)}
 
 static const Param action_rows[] = {
     [HOST_SUBSCRIBE] =
@@ -27,14 +27,14 @@ const Meter host_meters[] = {
     {"backend_used", "s", "", "cpu or cuda"},
     {"timing", "ffff", "us", "The callback's time: median, 99%, 99.9% and longest"},
     {"error", "s", "", "Why a message was refused, or what has gone wrong"},
-    {0},
+    {},
 };
 
 static void rows_describe(cJSON *rows, const ParamTable *table) {
     for (const Param *param = table->rows; param < table->rows + table->count; param++) {
         cJSON *row = cJSON_CreateObject();
         cJSON_AddItemToArray(rows, row);
-        // cJSON leaves out a key whose text is NULL.
+        // cJSON leaves out a key whose text is nullptr.
         cJSON_AddStringToObject(row, "name", param->name);
         cJSON_AddStringToObject(row, "type", param_type_names[param->type]);
         cJSON_AddStringToObject(row, "when", param_when_names[param->when]);
@@ -49,7 +49,7 @@ static void rows_describe(cJSON *rows, const ParamTable *table) {
         if (value_given(param, usual))
             cJSON_AddItemToObject(row, "default", value_to_json(param, usual));
         value_free(param, usual);
-        cJSON *choices = param->choices ? cJSON_AddArrayToObject(row, "choices") : NULL;
+        cJSON *choices = param->choices ? cJSON_AddArrayToObject(row, "choices") : nullptr;
         for (const char *const *choice = param->choices; choice && *choice; choice++)
             cJSON_AddItemToArray(choices, cJSON_CreateString(*choice));
         if (param->item)

@@ -8,10 +8,10 @@
 #include <stdlib.h>
 
 // JACK scans all metadata for each port that goes, which takes many seconds with a thousand.
-enum { MAX_DESCRIBED_PORTS = 128 };
+constexpr int MAX_DESCRIBED_PORTS = 128;
 
 static bool name_is_taken(jack_client_t *jack, const char *name) {
-    const char **ports = jack_get_ports(jack, NULL, NULL, 0);
+    const char **ports = jack_get_ports(jack, nullptr, nullptr, 0);
     bool taken = false;
     for (const char **port = ports; port && *port; port++)
         taken |= strncmp(*port, name, strlen(name)) == 0 && (*port)[strlen(name)] == ':';
@@ -26,15 +26,15 @@ Graph *graph_join(const HostParams *host, Error *error) {
         error_set(error, ERROR_SYSTEM,
                   "cannot reach the JACK server%s%s; start one, or see `tacet doctor`",
                   host->server ? " " : "", host->server ? host->server : "");
-        return NULL;
+        return nullptr;
     }
     // JACK2 makes a taken name unique and says so; PipeWire lets two clients share it.
     if (status & JackNameNotUnique || name_is_taken(jack, host->name)) {
-        libjack_leave(jack, NULL, 0);
+        libjack_leave(jack, nullptr, 0);
         error_set(error, ERROR_SYSTEM,
                   "a JACK client named \"%s\" is already running; choose another --name",
                   host->name);
-        return NULL;
+        return nullptr;
     }
     Graph *graph = memory_new(sizeof *graph);
     graph->jack = jack;
@@ -107,7 +107,7 @@ static void on_latency(jack_latency_callback_mode_t mode, void *context) {
         }
     }
     if (in_loop || widest.min > widest.max)
-        widest = (jack_latency_range_t){0};
+        widest = (jack_latency_range_t){};
     widest.min += graph->latency;
     widest.max += graph->latency;
     for (int i = 0; i < ports; i++)
@@ -131,13 +131,12 @@ static void on_shutdown(void *context) { ((Graph *)context)->gone = true; }
 
 static void on_port(jack_port_id_t id, int registered, void *context) {
     const Graph *graph = context;
-    const jack_port_t *port = registered ? jack_port_by_id(graph->jack, id) : NULL;
-    patch_notice(graph->patch, port ? jack_port_name(port) : NULL);
+    const jack_port_t *port = registered ? jack_port_by_id(graph->jack, id) : nullptr;
+    patch_notice(graph->patch, port ? jack_port_name(port) : nullptr);
 }
 
-static void on_connection(jack_port_id_t from, jack_port_id_t to, int made, void *context) {
-    (void)from, (void)to, (void)made;
-    patch_notice(((Graph *)context)->patch, NULL);
+static void on_connection(jack_port_id_t, jack_port_id_t, int, void *context) {
+    patch_notice(((Graph *)context)->patch, nullptr);
 }
 
 bool graph_activate(Graph *graph, Instance *instance, Error *error) {
@@ -173,7 +172,7 @@ void graph_leave(Graph *graph) {
     patch_stop(graph->patch);
     if (!graph->gone) {
         libjack_leave(graph->jack, graph->ports, ports_described(graph));
-        graph->jack = NULL;
+        graph->jack = nullptr;
     }
 }
 

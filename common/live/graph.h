@@ -51,7 +51,7 @@ Graph *graph_join(const HostParams *, Error *);
 bool graph_activate(Graph *, Instance *, Error *);
 // After this no callback touches the instance.
 void graph_leave(Graph *);
-void graph_free(Graph *); // both accept NULL
+void graph_free(Graph *); // both accept nullptr
 
 // The wall-clock time at which the instance's frame 0 was, or would have been, processed.
 double graph_origin(const Graph *);

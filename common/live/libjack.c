@@ -11,7 +11,7 @@ static void message_ignore(const char *text) { (void)text; }
 
 // A JACK2 client stops listening before it asks to leave. If another comes or goes just then, the
 // server waits 5 s for it to acknowledge that. So Tacet's programs take turns; closing ends a turn.
-static int turn_take(void) {
+static int turn_take() {
     int turn = open("/dev/shm", O_RDONLY | O_CLOEXEC);
     for (int tries = 0; turn >= 0 && tries < 2000 && flock(turn, LOCK_EX | LOCK_NB); tries++)
         clock_sleep(1e-3);
@@ -39,4 +39,4 @@ void libjack_leave(jack_client_t *client, jack_port_t *const *described, int cou
     close(turn);
 }
 
-bool libjack_is_pipewire(void) { return strstr(jack_get_version_string(), "PipeWire") != NULL; }
+bool libjack_is_pipewire() { return strstr(jack_get_version_string(), "PipeWire") != nullptr; }

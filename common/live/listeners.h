@@ -4,7 +4,8 @@
 #include "common/host/settings.h"
 #include "common/osc/packet.h"
 
-enum { MAX_DESTINATIONS = 32, MAX_SUBSCRIBERS = 16 };
+constexpr int MAX_DESTINATIONS = 32;
+constexpr int MAX_SUBSCRIBERS = 16;
 
 typedef struct {
     Peer peer;

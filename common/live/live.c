@@ -13,8 +13,8 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-enum { DATAGRAMS_PER_ROUND = 256 };
-#define LONGEST_FADE 0.5 // seconds
+constexpr int DATAGRAMS_PER_ROUND = 256;
+constexpr double LONGEST_FADE = 0.5; // seconds
 
 struct Live {
     Graph *graph;
@@ -33,7 +33,7 @@ struct Live {
 
 static void period_follow(Live *live) {
     int period = live->graph->period;
-    Error error = {0};
+    Error error = {};
     if (period != live->graph->period_met && !instance_set_period(live->instance, period, &error)) {
         error_prepend(&error, "silent while the period is %d", period);
         live->control->report.warn(&live->control->report, error.text);
@@ -92,19 +92,20 @@ static void *control_loop(void *context) {
     struct pollfd socket = {live->control->listeners.socket};
     while (!live->closing && !live->ended) {
         socket.events = instance_has_room(live->instance) ? POLLIN : 0;
-        ppoll(&socket, 1, &(struct timespec){0, live->graph->freewheel ? 200000 : 3000000}, NULL);
+        ppoll(&socket, 1, &(struct timespec){0, live->graph->freewheel ? 200000 : 3000000},
+              nullptr);
         pthread_mutex_lock(&live->lock);
         live->ended = !control_round(live);
         pthread_mutex_unlock(&live->lock);
     }
-    return NULL;
+    return nullptr;
 }
 
 // With no server, bad input is still the thing to mend first, so it replaces the error. A fault
 // that is the same at two rates and periods would be there at any. Always false.
 static bool input_blame(const Settings *settings, Error *error) {
     static const Setup formats[] = {{48000, 256, 1, .trial = true}, {96000, 100, 1, .trial = true}};
-    Error faults[COUNT(formats)] = {{0}};
+    Error faults[COUNT(formats)] = {{}};
     const HostParams *host = settings->host;
     control_close(control_open(settings, &faults[0]));
     if (faults[0].kind == ERROR_INPUT)
@@ -138,7 +139,7 @@ static bool live_build(Live *live, const Settings *settings, Error *error) {
 
 Live *live_open(const Settings *settings, Error *error) {
     Live *live = memory_new(sizeof *live);
-    pthread_mutex_init(&live->lock, NULL);
+    pthread_mutex_init(&live->lock, nullptr);
     // A signal would fail libjack's call in progress. The threads started here never take one.
     sigset_t stops, before;
     sigemptyset(&stops);
@@ -146,13 +147,13 @@ Live *live_open(const Settings *settings, Error *error) {
         sigaddset(&stops, *stop);
     pthread_sigmask(SIG_BLOCK, &stops, &before);
     live->has_thread = live_build(live, settings, error) &&
-                       (pthread_create(&live->thread, NULL, control_loop, live) == 0 ||
+                       (pthread_create(&live->thread, nullptr, control_loop, live) == 0 ||
                         fail_system(error, "cannot start a thread"));
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
     if (live->has_thread)
         return live;
-    live_close(live, &(Error){0});
-    return NULL;
+    live_close(live, &(Error){});
+    return nullptr;
 }
 
 void live_settle(Live *live) { patch_settle(live->graph->patch); }
@@ -166,7 +167,7 @@ int live_osc_port(const Live *live) { return peer_port(&live->address); }
 
 const char *live_port(const Live *live, int index) {
     int count = live->instance->inputs + live->instance->outputs;
-    return index < count ? jack_port_name(live->graph->ports[index]) : NULL;
+    return index < count ? jack_port_name(live->graph->ports[index]) : nullptr;
 }
 
 bool live_ended(const Live *live) { return live->ended; }
@@ -214,12 +215,12 @@ bool live_close(Live *live, Error *error) {
         live_fade(live);
         fade_await(live);
         live->closing = true;
-        pthread_join(live->thread, NULL);
+        pthread_join(live->thread, nullptr);
     }
     graph_leave(live->graph);
     if (live->instance) {
         live->instance->lost = false;
-        control_serve(live->control, live->error.kind ? &(Error){0} : &live->error);
+        control_serve(live->control, live->error.kind ? &(Error){} : &live->error);
     }
     bool done = !live->error.kind;
     if (!done)
@@ -235,8 +236,8 @@ bool live_close(Live *live, Error *error) {
 bool live_run(const Settings *given, Error *error) {
     Settings *settings = settings_copy(given);
     Session session;
-    Live *live = session_join(&session, settings, error) ? live_open(settings, error) : NULL;
-    session_opened(&session, live ? NULL : error);
+    Live *live = session_join(&session, settings, error) ? live_open(settings, error) : nullptr;
+    session_opened(&session, live ? nullptr : error);
     if (live) {
         live_start(live);
         say("%s is running; OSC on %s port %d", settings->host->name, settings->host->osc_bind,
@@ -244,7 +245,7 @@ bool live_run(const Settings *given, Error *error) {
     }
     while (live && !live_ended(live) && !interrupted())
         if (session_asks_to_save(&session, 0.02))
-            session_saved(&session, live_save(live, session.path, error) ? NULL : error);
+            session_saved(&session, live_save(live, session.path, error) ? nullptr : error);
     session_leave(&session);
     settings_free(settings);
     return live && live_close(live, error);

@@ -11,10 +11,10 @@ Live *live_open(const Settings *, Error *);
 void live_settle(Live *); // waits for its connections: do so for all before starting any
 void live_start(Live *);
 int live_osc_port(const Live *);
-const char *live_port(const Live *, int index); // an audio port's full name; NULL after the last
+const char *live_port(const Live *, int index); // an audio port's full name; nullptr after the last
 // Starts the fade to silence without waiting, so that several clients can fade together.
 void live_fade(Live *);
-// Fades out and leaves JACK. False if the client had ended with an error. Accepts NULL.
+// Fades out and leaves JACK. False if the client had ended with an error. Accepts nullptr.
 bool live_close(Live *, Error *);
 // True once the engine has finished, or the server has gone.
 bool live_ended(const Live *);

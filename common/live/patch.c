@@ -56,14 +56,14 @@ static void links_make(Patch *patch) {
 
 static void connections_survey(Graph *graph) {
     const Instance *instance = graph->instance;
-    jack_nframes_t slowest[2] = {0};
+    jack_nframes_t slowest[2] = {};
     for (int i = 0; i < graph->port_count; i++) {
         const char **names = jack_port_get_connections(graph->ports[i]);
         bool input = i < instance->inputs;
         instance->connected[i] = names && names[0];
         for (const char **name = names; name && *name; name++) {
             jack_port_t *other = jack_port_by_name(graph->jack, *name);
-            jack_latency_range_t range = {0};
+            jack_latency_range_t range = {};
             if (other && jack_port_flags(other) & JackPortIsPhysical)
                 jack_port_get_latency_range(other, input ? JackCaptureLatency : JackPlaybackLatency,
                                             &range);
@@ -89,7 +89,7 @@ Patch *patch_create(Graph *graph, Error *error) {
     if ((patch->worker = worker_create(patch_work, patch, error)))
         return patch;
     free(patch);
-    return NULL;
+    return nullptr;
 }
 
 void patch_settle(Patch *patch) {
@@ -175,7 +175,7 @@ static bool group_connect(Patch *patch, const PortGroup *group, int count, const
     bool prefix = !strchr(option, ',') && !jack_port_by_name(jack, option) && !group->single;
     AUTO_FREE char *list = text_format("%s", option);
     char *rest = list;
-    for (int i = 0; prefix ? i < count : rest != NULL; i++) {
+    for (int i = 0; prefix ? i < count : rest != nullptr; i++) {
         AUTO_FREE char *other = prefix ? text_format("%s%d", option, i + 1)
                                        : text_format("%s", text_trim(strsep(&rest, ",")));
         AUTO_FREE char *name = port_name(group, i);

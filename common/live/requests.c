@@ -8,7 +8,7 @@
 
 #include <stdlib.h>
 
-enum { MAX_ANSWERS = 4096 }; // to one bundle, and changes that it announces
+constexpr int MAX_ANSWERS = 4096; // to one bundle, and changes that it announces
 
 typedef struct {
     Control *control;
@@ -33,7 +33,7 @@ static bool subscription_run(Run *run, const Param *action, const Request *reque
     Peer peer = *run->sender;
     Value port = {.integer = peer_port(&peer)};
     if (request->count &&
-        !value_from_arguments(action, request->arguments, request->count, NULL, &port, error))
+        !value_from_arguments(action, request->arguments, request->count, nullptr, &port, error))
         return false;
     peer_set_port(&peer, port.integer);
     if (run->acting)
@@ -74,7 +74,7 @@ static bool host_action_run(Run *run, const Param *action, const Request *reques
 }
 
 static bool query_run(Run *run, ParamSet params, const char *address, Error *error) {
-    Places places = {0};
+    Places places = {};
     bool done = address_find(params, address, &places, error);
     if (done && !run->acting && (run->answers += places.count) > MAX_ANSWERS)
         done = fail_input(error, "a query has at most %d answers", MAX_ANSWERS);
@@ -88,7 +88,7 @@ static const Reading *reading_find(const Control *control, const char *name) {
     for (int i = 0; i < control->reading_count; i++)
         if (strcmp(control->readings[i].name, name) == 0)
             return &control->readings[i];
-    return NULL;
+    return nullptr;
 }
 
 static bool reading_run(Run *run, const Reading *reading, const Request *request, Error *error) {
@@ -143,7 +143,7 @@ static bool pass_run(Run *run, const Packet *packet, double time, Error *error) 
 
 // After many edits to a list, or any that renumber it, listeners get its count and ask again.
 static void edits_announce(Run *run) {
-    const Param *counted = NULL;
+    const Param *counted = nullptr;
     for (int i = 0; run->control->listeners.count && i < run->edits.count; i++) {
         const Edit *edit = &run->edits.items[i];
         Place place = {edit->param, edit->list, edit->index};
@@ -152,7 +152,7 @@ static void edits_announce(Run *run) {
             place = (Place){edit->list};
         if (edit->param->when != ACTION && place.param != counted)
             place_report(run_params(run), place, control_tell, run->control);
-        counted = place.param == edit->list ? edit->list : NULL;
+        counted = place.param == edit->list ? edit->list : nullptr;
     }
 }
 
@@ -160,7 +160,7 @@ void requests_run(Control *control, const Packet *packet, double time, int64_t f
                   const Peer *sender) {
     const Settings *settings = control->instance->settings;
     Run run = {control, sender, {&settings->client->params, settings->params}};
-    Error error = {0};
+    Error error = {};
     bool done =
         pass_run(&run, packet, time, &error) &&
         (!run.edits.count || instance_submit(control->instance, &run.edits, frame, &error) ||

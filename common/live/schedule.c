@@ -4,13 +4,15 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MAX_SCHEDULED_BYTES = 8 << 20 };
+constexpr int MAX_SCHEDULED_BYTES = 8 << 20;
 
 // Seconds.
-#define FARTHEST 3600.0
-#define NEAR 5.0  // a tag this close is fixed to a frame; a farther one follows the clocks' drift
-#define SLIP 1e-3 // the drift that ends the holding of the origin
-#define LEAD 0.04 // how long before its period a change is queued: the control thread's leeway
+constexpr double FARTHEST = 3600.0;
+constexpr double NEAR =
+    5.0; // a tag this close is fixed to a frame; a farther one follows the clocks' drift
+constexpr double SLIP = 1e-3; // the drift that ends the holding of the origin
+constexpr double LEAD =
+    0.04; // how long before its period a change is queued: the control thread's leeway
 
 static bool schedule_add(Control *control, Scheduled added, Error *error) {
     double ahead = added.time - wall_clock_now();
@@ -41,7 +43,7 @@ static bool time_is_new(const Packet *packet, int index) {
 
 void control_receive(Control *control, const char *bytes, size_t size, const Peer *sender) {
     Packet packet;
-    Error error = {0};
+    Error error = {};
     bool done = packet_decode(&packet, bytes, size, &error);
     for (int i = 0; done && i < packet.count; i++) {
         double time = packet.requests[i].time;
@@ -76,7 +78,7 @@ void schedule_run(Control *control) {
         memmove(control->scheduled, control->scheduled + 1,
                 --control->scheduled_count * sizeof due);
         Packet packet;
-        packet_decode(&packet, due.bytes, due.size, &(Error){0});
+        packet_decode(&packet, due.bytes, due.size, &(Error){});
         requests_run(control, &packet, due.time, due.frame, &due.sender);
         packet_free(&packet);
         free(due.bytes);

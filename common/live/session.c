@@ -14,7 +14,8 @@
 #define ANNOUNCE "/nsm/server/announce"
 #define OPEN "/nsm/client/open"
 #define SAVE "/nsm/client/save"
-enum { NSM_GENERAL_ERROR = -1, ANSWER_SECONDS = 5 };
+constexpr int NSM_GENERAL_ERROR = -1;
+constexpr int ANSWER_SECONDS = 5;
 
 static void session_send(const Session *session, Message message) {
     AUTO_FREE char *bytes = memory_new(MAX_DATAGRAM);
@@ -34,16 +35,16 @@ void session_opened(Session *session, const Error *error) { session_answer(sessi
 
 void session_saved(Session *session, const Error *error) { session_answer(session, SAVE, error); }
 
-// The manager's next message, or NULL. Free the packet either way.
+// The manager's next message, or nullptr. Free the packet either way.
 static const Request *session_receive(const Session *session, char *bytes, Packet *packet,
                                       double seconds) {
     Peer sender;
-    *packet = (Packet){0};
+    *packet = (Packet){};
     if (poll(&(struct pollfd){session->socket, POLLIN}, 1, (int)(1000 * seconds)) <= 0)
-        return NULL;
+        return nullptr;
     udp_refusal(session->socket, &sender);
     int size = udp_receive(session->socket, bytes, &sender);
-    return size >= 0 && packet_decode(packet, bytes, size, &(Error){0}) ? packet->requests : NULL;
+    return size >= 0 && packet_decode(packet, bytes, size, &(Error){}) ? packet->requests : nullptr;
 }
 
 static bool request_is(const Request *request, const char *address, const char *types) {
@@ -72,9 +73,9 @@ static bool manager_reach(Session *session, const char *url, Error *error) {
     return session->socket >= 0;
 }
 
-// Gives the name for the JACK client, or NULL if the manager does not open a session.
+// Gives the name for the JACK client, or nullptr if the manager does not open a session.
 static char *open_await(Session *session, Error *error) {
-    char bytes[MAX_DATAGRAM], *name = NULL;
+    char bytes[MAX_DATAGRAM], *name = nullptr;
     for (int64_t limit = clock_now() + ANSWER_SECONDS * INT64_C(1000000000);
          !name && !error->kind;) {
         Packet packet;
@@ -99,8 +100,8 @@ bool session_join(Session *session, Settings *settings, Error *error) {
     const char *url = getenv("NSM_URL");
     if (!url || !url[0])
         return true;
-    Error absence = {0};
-    AUTO_FREE char *name = NULL;
+    Error absence = {};
+    AUTO_FREE char *name = nullptr;
     if (manager_reach(session, url, &absence)) {
         session_send(session, (Message){ANNOUNCE,
                                         "sssiii",
@@ -119,7 +120,7 @@ bool session_join(Session *session, Settings *settings, Error *error) {
     }
     // A new session gets its preset at once, for the user to fill in if the client cannot start.
     return (access(session->path, F_OK) ? settings_save(settings, session->path, true, error)
-                                        : settings_load(settings, session->path, NULL, error)) &&
+                                        : settings_load(settings, session->path, nullptr, error)) &&
            settings_set(settings, "name", name, error);
 }
 

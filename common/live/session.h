@@ -18,6 +18,6 @@ void session_leave(Session *);
 // Waits for so long, and is true if the manager has asked.
 bool session_asks_to_save(Session *, double seconds);
 
-// These answer the manager. The error is NULL for success.
+// These answer the manager. The error is nullptr for success.
 void session_opened(Session *, const Error *);
 void session_saved(Session *, const Error *);

@@ -5,7 +5,7 @@
 
 #include <stdatomic.h>
 
-enum { TIMING_BINS = 24 * 64 }; // 64 to the octave, from a microsecond up
+constexpr int TIMING_BINS = 24 * 64; // 64 to the octave, from a microsecond up
 
 typedef struct {
     _Atomic int64_t busy, available; // nanoseconds since the load was last read

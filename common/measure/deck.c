@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-static const double FADE_SECONDS = 0.015;
+constexpr double FADE_SECONDS = 0.015;
 
 struct Deck {
     Arena arena;
@@ -21,13 +21,13 @@ struct Deck {
 };
 
 Deck *deck_create(int rate, int inputs, int outputs, int frames, Error *error) {
-    Arena arena = {0};
+    Arena arena = {};
     Deck *deck = ARENA_NEW(&arena, Deck, 1);
     float *recording = ARENA_NEW(&arena, float, (size_t)inputs *frames);
     atomic_bool *connected = ARENA_NEW(&arena, atomic_bool, inputs + outputs);
     if (!arena_check(&arena, error)) {
         arena_free(&arena);
-        return NULL;
+        return nullptr;
     }
     *deck = (Deck){arena,
                    inputs,

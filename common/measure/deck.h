@@ -3,19 +3,19 @@
 
 #include "common/client.h"
 
-#define CLIP_LEVEL 0.98f // a recording that reaches this has probably clipped
+constexpr float CLIP_LEVEL = 0.98f; // a recording that reaches this has probably clipped
 
 typedef struct Deck Deck;
 
 typedef struct {
-    const float *signal; // NULL records in silence
+    const float *signal; // nullptr records in silence
     int length, output;
     float gain;
 } Take;
 
 // Every take lasts `frames`.
 Deck *deck_create(int rate, int inputs, int outputs, int frames, Error *);
-void deck_destroy(Deck *); // accepts NULL
+void deck_destroy(Deck *); // accepts nullptr
 
 // Fills every output. False once it has been stopped and is silent.
 bool deck_process(Deck *, const Block *) REALTIME;

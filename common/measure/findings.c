@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { LENGTH_STEP = 64 };
+constexpr int LENGTH_STEP = 64;
 
 static double noise_of(const Findings *findings, int output, int input) {
     return findings->noise[output * findings->responses.receivers + input];

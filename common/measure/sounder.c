@@ -7,9 +7,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_SPOILT = 20, MOST_ATTEMPTS = 3 };
+constexpr int MOST_SPOILT = 20;
+constexpr int MOST_ATTEMPTS = 3;
 // Seconds to wait for the first connection, and for each further one.
-static const double FIRST_PATIENCE = 10, NEXT_PATIENCE = 2;
+constexpr double FIRST_PATIENCE = 10;
+constexpr double NEXT_PATIENCE = 2;
 
 typedef enum { STAGE_CONNECTING, STAGE_SILENCE, STAGE_PLAYING, STAGE_DONE, STAGE_FAILED } Stage;
 
@@ -64,7 +66,7 @@ Sounder *sounder_create(const SounderPlan *plan, Error *error) {
     if (sounder->deck)
         return sounder;
     sounder_destroy(sounder);
-    return NULL;
+    return nullptr;
 }
 
 void sounder_destroy(Sounder *sounder) {
@@ -115,7 +117,7 @@ static void connections_await(Sounder *sounder) {
         1e-9 * (double)(clock_now() - sounder->changed) >
             (connections ? NEXT_PATIENCE : FIRST_PATIENCE)) {
         sounder->stage = STAGE_SILENCE;
-        deck_start(sounder->deck, (Take){0});
+        deck_start(sounder->deck, (Take){});
     }
 }
 
@@ -262,5 +264,5 @@ const Findings *sounder_findings(const Sounder *sounder, Error *error) {
         *error = sounder->failure;
     else
         error_set(error, ERROR_SYSTEM, "the measurement was stopped");
-    return NULL;
+    return nullptr;
 }

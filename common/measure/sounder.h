@@ -9,9 +9,9 @@
 #include "common/measure/findings.h"
 #include "common/measure/stimulus.h"
 
-enum { SOUNDER_REPEATS = 4 };
-#define SOUNDER_SECONDS 1.0
-#define SOUNDER_LEAST_SNR 10.0 // dB; a channel with no better path counts as dead
+constexpr int SOUNDER_REPEATS = 4;
+constexpr double SOUNDER_SECONDS = 1.0;
+constexpr double SOUNDER_LEAST_SNR = 10.0; // dB; a channel with no better path counts as dead
 
 typedef struct {
     int rate, period, inputs, outputs;
@@ -28,7 +28,7 @@ typedef struct Sounder Sounder;
 bool sounder_level_check(double level, double limit, Error *);
 
 Sounder *sounder_create(const SounderPlan *, Error *);
-void sounder_destroy(Sounder *); // accepts NULL
+void sounder_destroy(Sounder *); // accepts nullptr
 Deck *sounder_deck(const Sounder *);
 
 // Call this every few milliseconds while another thread runs the deck. It first gives the ports a
@@ -36,4 +36,4 @@ Deck *sounder_deck(const Sounder *);
 bool sounder_serve(Sounder *);
 double sounder_progress(const Sounder *); // 0 to 1
 
-const Findings *sounder_findings(const Sounder *, Error *); // NULL unless it ran to its end
+const Findings *sounder_findings(const Sounder *, Error *); // nullptr unless it ran to its end

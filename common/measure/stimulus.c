@@ -6,10 +6,10 @@
 
 #include <string.h>
 
-const char *const stimulus_names[] = {"sweep", "noise", NULL};
+const char *const stimulus_names[] = {"sweep", "noise", nullptr};
 
-static const double CORNER = 100; // Hz
-static const double RAMP_SECONDS = 0.03;
+constexpr double CORNER = 100; // Hz
+constexpr double RAMP_SECONDS = 0.03;
 
 static double ramp_at(int frames_from_edge, int ramp) {
     return frames_from_edge >= ramp ? 1 : 0.5 - 0.5 * cos(M_PI * frames_from_edge / ramp);
@@ -90,7 +90,7 @@ bool stimulus_init(Stimulus *stimulus, StimulusKind kind, int rate, double secon
 void stimulus_free(Stimulus *stimulus) {
     fft_destroy(stimulus->fft);
     arena_free(&stimulus->arena);
-    *stimulus = (Stimulus){0};
+    *stimulus = (Stimulus){};
 }
 
 const float *stimulus_deconvolve(Stimulus *stimulus, const float *recording) {

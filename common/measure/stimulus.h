@@ -24,7 +24,7 @@ typedef struct {
 } Stimulus;
 
 bool stimulus_init(Stimulus *, StimulusKind, int rate, double seconds, int window, Error *);
-void stimulus_free(Stimulus *); // accepts {0}
+void stimulus_free(Stimulus *); // accepts {}
 
 // The `window` taps behind a recording of `frames`. They last until the next call.
 const float *stimulus_deconvolve(Stimulus *, const float *recording);

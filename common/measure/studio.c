@@ -10,7 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const double POLL_SECONDS = 0.001, CONNECT_SECONDS = 10;
+constexpr double POLL_SECONDS = 0.001;
+constexpr double CONNECT_SECONDS = 10;
 
 struct Studio {
     Client client;
@@ -27,11 +28,10 @@ typedef struct {
 } StudioParams;
 
 static const Param rows[] = {ROW_ACTION("panic", "Fade out and give up the measurement")};
-static const Meter no_meters[] = {{0}};
+static const Meter no_meters[] = {{}};
 
-static Engine *engine_create(const Setup *setup, const void *params, Ports *ports, Error *error) {
+static Engine *engine_create(const Setup *setup, const void *params, Ports *ports, Error *) {
     Studio *studio = ((const StudioParams *)params)->studio;
-    (void)error;
     if (setup->previous) {
         studio->changed = true;
     } else {
@@ -57,8 +57,7 @@ static BlockStatus engine_process(Engine *engine, const Block *block) REALTIME {
     return BLOCK_DONE;
 }
 
-static Change *engine_prepare(Engine *engine, const void *params, Edits *edits, Error *error) {
-    (void)params, (void)error;
+static Change *engine_prepare(Engine *engine, const void *, Edits *edits, Error *) {
     if (edits_touch(edits, "panic"))
         ((Studio *)engine)->stopped = true;
     return (Change *)engine;
@@ -92,7 +91,7 @@ Studio *studio_open(const Settings *like, const Ports *ports, Error *error) {
     studio->live = live_open(&settings, error);
     if (!studio->live) {
         free(studio);
-        return NULL;
+        return nullptr;
     }
     live_start(studio->live);
     return studio;
@@ -106,7 +105,7 @@ bool studio_close(Studio *studio, bool done, Error *error) {
     bool stopped = !done && studio_stopped(studio);
     if (stopped) {
         say("stopped before the end");
-        *error = (Error){0};
+        *error = (Error){};
     }
     done = live_close(studio->live, error) && (done || stopped);
     free(studio);
@@ -128,7 +127,7 @@ static bool deck_retire(Studio *studio, Progress *progress, Error *error) {
     int64_t deadline = clock_now() + 1000000000;
     while (studio->playing && !live_ended(studio->live) && clock_now() < deadline)
         clock_sleep(POLL_SECONDS);
-    studio->deck = NULL;
+    studio->deck = nullptr;
     while (studio->processing)
         clock_sleep(POLL_SECONDS);
     return studio_running(studio) ||
@@ -161,13 +160,13 @@ static bool inputs_connected(const Studio *studio, Error *error) {
 static bool deck_record(Studio *studio, Deck *deck, Error *error) {
     studio->deck = deck;
     int64_t deadline = clock_now() + (int64_t)(1e9 * CONNECT_SECONDS);
-    while (studio_running(studio) && !inputs_connected(studio, &(Error){0}) &&
+    while (studio_running(studio) && !inputs_connected(studio, &(Error){}) &&
            clock_now() < deadline)
         clock_sleep(POLL_SECONDS);
     Progress progress = progress_begin("Recording");
     bool connected = inputs_connected(studio, error);
     if (connected)
-        deck_start(deck, (Take){0});
+        deck_start(deck, (Take){});
     while (studio_running(studio) && deck_state(deck) == DECK_BUSY) {
         progress_show(&progress, deck_progress(deck));
         clock_sleep(POLL_SECONDS);

@@ -9,7 +9,7 @@
 typedef struct Studio Studio;
 
 Studio *studio_open(const Settings *like, const Ports *, Error *);
-// Returns what the command should: `done`, or true if the user stopped it. Accepts NULL.
+// Returns what the command should: `done`, or true if the user stopped it. Accepts nullptr.
 bool studio_close(Studio *, bool done, Error *);
 
 int studio_rate(const Studio *);

@@ -8,10 +8,10 @@
 #include <string.h>
 #include <time.h>
 
-#define SECONDS_1900_TO_1970 2208988800U
+constexpr uint32_t SECONDS_1900_TO_1970 = 2208988800U;
 static const char bundle_mark[8] = "#bundle";
 
-double wall_clock_now(void) {
+double wall_clock_now() {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
@@ -30,15 +30,15 @@ static double float_widen(float number) {
     char text[32];
     for (int digits = 6; digits <= 8 && number != floorf(number); digits++) {
         snprintf(text, sizeof text, "%.*g", digits, number);
-        if (strtof(text, NULL) == number)
-            return strtod(text, NULL);
+        if (strtof(text, nullptr) == number)
+            return strtod(text, nullptr);
     }
     return number;
 }
 
 // liblo's arguments are aligned to 4 bytes only, and its union to 8.
 static void argument_decode(char type, const void *given, Argument *argument) {
-    lo_arg number = {0};
+    lo_arg number = {};
     if (strchr("ifhd", type))
         memcpy(&number, given, strchr("hd", type) ? 8 : 4);
     if (type == 's' || type == 'S')
@@ -66,7 +66,7 @@ static bool message_decode(Packet *packet, const char *bytes, size_t size, doubl
             return fail_input(error, "%s: argument %zu has type '%c', not a number or a string",
                               bytes, i, types[i]);
     lo_message message =
-        types_at < size ? lo_message_deserialise((void *)bytes, size, NULL) : lo_message_new();
+        types_at < size ? lo_message_deserialise((void *)bytes, size, nullptr) : lo_message_new();
     if (!message)
         return fail_input(error, "malformed OSC message to %s", bytes);
 
@@ -100,7 +100,7 @@ static bool element_decode(Packet *packet, const char *bytes, size_t size, doubl
 }
 
 bool packet_decode(Packet *packet, const char *bytes, size_t size, Error *error) {
-    *packet = (Packet){0};
+    *packet = (Packet){};
     if (element_decode(packet, bytes, size, 0, 0, error))
         return true;
     packet_free(packet);
@@ -113,7 +113,7 @@ void packet_free(Packet *packet) {
         lo_message_free(packet->requests[i].message);
     }
     free(packet->requests);
-    *packet = (Packet){0};
+    *packet = (Packet){};
 }
 
 static size_t message_write(char *bytes, size_t room, const char *name, const Message *message) {

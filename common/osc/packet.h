@@ -5,7 +5,8 @@
 #include "common/param/value.h"
 #include "common/report.h"
 
-enum { MAX_BUNDLE_DEPTH = 8, MAX_ADDRESS = 255 };
+constexpr int MAX_BUNDLE_DEPTH = 8;
+constexpr int MAX_ADDRESS = 255;
 
 // One received message. Times are seconds since 1970, and 0 means at once.
 typedef struct {
@@ -31,4 +32,4 @@ size_t message_encode(char bytes[MAX_DATAGRAM], const char *name, const Message 
 size_t bundle_encode(char bytes[MAX_DATAGRAM], const char *name, double time, const Message *,
                      int count);
 
-double wall_clock_now(void); // seconds since 1970
+double wall_clock_now(); // seconds since 1970

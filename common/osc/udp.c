@@ -31,13 +31,13 @@ bool peer_is_loopback(const Peer *peer) {
 
 bool peer_resolve(Peer *peer, const char *host, int port, Error *error) {
     struct addrinfo *found;
-    int status = getaddrinfo(host, NULL, &(struct addrinfo){.ai_socktype = SOCK_DGRAM}, &found);
+    int status = getaddrinfo(host, nullptr, &(struct addrinfo){.ai_socktype = SOCK_DGRAM}, &found);
     if (status)
         return fail_input(error, "cannot find the host \"%s\": %s", host, gai_strerror(status));
     const struct addrinfo *best = found;
     while (best->ai_family != AF_INET && best->ai_next)
         best = best->ai_next;
-    *peer = (Peer){.v6 = {0}};
+    *peer = (Peer){};
     memcpy(peer, best->ai_addr, MIN(best->ai_addrlen, sizeof *peer));
     peer_set_port(peer, port);
     freeaddrinfo(found);
@@ -46,7 +46,7 @@ bool peer_resolve(Peer *peer, const char *host, int port, Error *error) {
 
 bool peer_parse(Peer *peer, const char *host_and_port, Error *error) {
     const char *colon = strrchr(host_and_port, ':');
-    char *end = NULL;
+    char *end = nullptr;
     long port = colon ? strtol(colon + 1, &end, 10) : 0;
     if (port < 1 || port > 65535 || *end || colon == host_and_port)
         return fail_input(error, "\"%s\" is not HOST:PORT with a port from 1 to 65535",
@@ -88,7 +88,7 @@ int udp_connect(const Peer *peer, Error *error) {
 }
 
 Peer udp_address(int socket) {
-    Peer own = {.v6 = {0}};
+    Peer own = {};
     getsockname(socket, &own.any, &(socklen_t){sizeof own});
     return own;
 }

@@ -6,7 +6,7 @@
 #include <netinet/in.h>
 #include <sys/socket.h>
 
-enum { MAX_DATAGRAM = 65507 };
+constexpr int MAX_DATAGRAM = 65507;
 
 typedef union {
     struct sockaddr any;

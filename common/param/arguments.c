@@ -22,7 +22,7 @@ static int word_index(const char *const *words, const char *text) {
 
 // NAN for anything but a number, which its own unit may follow.
 static double argument_number(const Param *param, Argument argument) {
-    static const char *const truths[] = {"false", "true", "off", "on", "no", "yes", NULL};
+    static const char *const truths[] = {"false", "true", "off", "on", "no", "yes", nullptr};
     if (param->type == PARAM_CHOICE)
         return word_index(param->choices, argument.text);
     if (!argument.text)
@@ -63,7 +63,7 @@ static bool list_parse(const Param *param, const Argument *arguments, int count,
     value->list = (List){items, count};
     for (int i = 0; i < count; i++)
         if (reals ? !number_parse(param, arguments[i], (double *)items + i, error)
-                  : !text_parse(param, arguments[i], NULL, (char **)items + i, error)) {
+                  : !text_parse(param, arguments[i], nullptr, (char **)items + i, error)) {
             value_free(param, *value);
             return false;
         }

@@ -12,7 +12,7 @@ const char *const param_when_names[] = {"start", "fixed", "live", "action"};
 char *number_format(double number) {
     for (int digits = 15;; digits++) {
         char *text = text_format("%.*g", digits, number);
-        if (digits == 17 || strtod(text, NULL) == number)
+        if (digits == 17 || strtod(text, nullptr) == number)
             return text;
         free(text);
     }
@@ -63,12 +63,12 @@ char *param_wording(const Param *param) {
 
 char *param_default(const Param *param) {
     if (param->required || param->when == ACTION)
-        return NULL;
+        return nullptr;
     if (param->type == PARAM_CHOICE)
         return text_format("%s", param->choices[(int)param->initial]);
     if (param->type >= PARAM_TEXT)
-        return param->text ? text_format("%s", param->text) : NULL;
-    return isnan(param->initial) ? NULL : number_format(param->initial);
+        return param->text ? text_format("%s", param->text) : nullptr;
+    return isnan(param->initial) ? nullptr : number_format(param->initial);
 }
 
 char *param_explain(const Param *param) {

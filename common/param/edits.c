@@ -28,7 +28,7 @@ void edits_set(Edits *edits, const Param *list, int index, const Param *param, V
 
 void edits_set_number(Edits *edits, const char *name, double value) {
     const Param *param = params_find(edits->table, name);
-    edits_set(edits, NULL, 0, param, value_from_number(param, value));
+    edits_set(edits, nullptr, 0, param, value_from_number(param, value));
 }
 
 void edits_add(Edits *edits, const Param *list) {
@@ -48,7 +48,7 @@ void edits_remove(Edits *edits, const Param *list, int index) {
 
 static void edits_end(Edits *edits) {
     free(edits->items);
-    edits->items = NULL;
+    edits->items = nullptr;
     edits->count = 0;
 }
 

@@ -8,7 +8,7 @@ typedef enum { EDIT_SET, EDIT_ADD, EDIT_REMOVE } EditKind;
 typedef struct {
     EditKind kind;
     const Param *param; // what was set or triggered. A preset sets a list as a whole
-    const Param *list;  // the list whose item was set, added or removed; otherwise NULL
+    const Param *list;  // the list whose item was set, added or removed; otherwise nullptr
     int index; // of that item when the edit was made, from 0. Removal moves later ones down
     Value old;
 } Edit;
@@ -26,7 +26,7 @@ bool edits_touch(const Edits *, const char *name);
 // Adds a consequence to the change, as `panic` sets `mute`: for a bool, int, real or choice.
 void edits_set_number(Edits *, const char *name, double value);
 
-// The rest is for hosts. `list` is NULL for a parameter outside any list.
+// The rest is for hosts. `list` is nullptr for a parameter outside any list.
 void edits_set(Edits *, const Param *list, int index, const Param *, Value);
 void edits_add(Edits *, const Param *list);
 void edits_remove(Edits *, const Param *list, int index);

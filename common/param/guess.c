@@ -4,7 +4,7 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { LONGEST_NAME = 48 };
+constexpr int LONGEST_NAME = 48;
 
 static int letter_fold(char letter) { return letter == '-' ? '_' : tolower((unsigned char)letter); }
 

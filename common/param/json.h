@@ -5,7 +5,7 @@
 
 #include <cJSON.h>
 
-enum { MAX_JSON_BYTES = 256 << 20 };
+constexpr int MAX_JSON_BYTES = 256 << 20;
 
 // Strict JSON; an error gives the line and column.
 cJSON *json_parse(const char *text, Error *);

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MAX_LIST_BYTES 1e9 // over all the lists of one file, once "count" is expanded
+constexpr double MAX_LIST_BYTES = 1e9; // over all the lists of one file, once "count" is expanded
 
 typedef struct {
     const char *folder;
@@ -39,7 +39,7 @@ cJSON *json_parse(const char *text, Error *error) {
                   line, column, (int)MIN(strcspn(start, "\r\n"), 30), start);
     else
         error_set(error, ERROR_INPUT, "line %d, column %d: the JSON ends too early", line, column);
-    return NULL;
+    return nullptr;
 }
 
 static bool argument_read(const cJSON *json, Argument *argument) {
@@ -91,7 +91,7 @@ static bool series_read(Reader *reader, const Param *param, const cJSON *json, c
     for (int i = 0; i < count; i++) {
         Value value;
         Argument argument = {.number = series.from + series.step * i};
-        if (!value_from_arguments(param, &argument, 1, NULL, &value, error))
+        if (!value_from_arguments(param, &argument, 1, nullptr, &value, error))
             return fail_within(error, "number %d of %d", i + 1, count);
         value_swap(param, items + i * size, value);
     }
@@ -134,7 +134,7 @@ static bool entry_read(Reader *reader, const Param *param, const cJSON *json, Li
 
 static bool value_read(Reader *reader, const Param *param, const cJSON *json, Value *value,
                        Error *error) {
-    *value = (Value){.list = {0}};
+    *value = (Value){};
     if (cJSON_IsNull(json)) {
         *value = value_default(param);
     } else if (param->type == PARAM_JSON) {
@@ -203,7 +203,7 @@ static bool document_read(const ParamSet *sets, int count, const char *text, con
     cJSON *json = json_parse(text, error);
     const cJSON *stated = cJSON_GetObjectItemCaseSensitive(json, "version");
     Value found = {.integer = 1};
-    bool done = json != NULL;
+    bool done = json != nullptr;
     if (stated && !plain_read(&reader, &(Param){.type = PARAM_INT, .min = 1, .max = 1e6}, stated,
                               &found, error))
         done = fail_within(error, "version");
@@ -236,7 +236,7 @@ bool params_load(const ParamTable *table, void *values, const char *path, int ve
 // A PARAM_TEXTS keeps what it had; a PARAM_REALS is cut at its commas.
 static bool words_read(const Param *param, const void *values, const char *text, Value *value,
                        Error *error) {
-    List old = param->type == PARAM_TEXTS ? *param_list(param, values) : (List){0};
+    List old = param->type == PARAM_TEXTS ? *param_list(param, values) : (List){};
     AUTO_FREE char *copy = text_format("%s", text);
     AUTO_FREE Argument *arguments = memory_new((old.count + strlen(text) + 1) * sizeof *arguments);
     int count = 0;
@@ -244,7 +244,7 @@ static bool words_read(const Param *param, const void *values, const char *text,
         arguments[count].text = ((char **)old.items)[count];
     for (char *rest = copy; rest;)
         arguments[count++].text = strsep(&rest, param->type == PARAM_REALS ? "," : "");
-    return value_from_arguments(param, arguments, count, NULL, value, error);
+    return value_from_arguments(param, arguments, count, nullptr, value, error);
 }
 
 bool param_set_text(const Param *param, void *values, const char *text, Error *error) {
@@ -252,7 +252,7 @@ bool param_set_text(const Param *param, void *values, const char *text, Error *e
     bool done;
     if (param->type == PARAM_LIST || param->type == PARAM_JSON) {
         cJSON *json = json_parse(text, error);
-        done = json && value_read(&(Reader){0}, param, json, &value, error);
+        done = json && value_read(&(Reader){}, param, json, &value, error);
         cJSON_Delete(json);
     } else {
         done = words_read(param, values, text, &value, error);

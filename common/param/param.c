@@ -34,7 +34,7 @@ static void *item_at(List list, const ParamTable *table, int index) {
 }
 
 Value value_get(const Param *param, const void *values) {
-    Value value = {.list = {0}};
+    Value value = {};
     memcpy(&value, (const char *)values + param->offset, field_size(param));
     return value;
 }
@@ -62,10 +62,10 @@ Value value_from_number(const Param *param, double number) {
 }
 
 static Value list_default(Param param) {
-    Value value = {.list = {0}};
+    Value value = {};
     param.offset = 0;
     if (param.text)
-        param_set_text(&param, &value, param.text, &(Error){0});
+        param_set_text(&param, &value, param.text, &(Error){});
     return value;
 }
 
@@ -121,7 +121,7 @@ bool value_equal(const Param *param, Value a, Value b) {
 bool value_given(const Param *param, Value value) {
     if (item_table(param))
         return value.list.count > 0;
-    return param_is_text(param) ? value.text != NULL
+    return param_is_text(param) ? value.text != nullptr
                                 : param->type != PARAM_NONE && !isnan(value_number(param, value));
 }
 
@@ -170,7 +170,7 @@ const Param *params_find(const ParamTable *table, const char *name) {
     for (int i = 0; i < table->count; i++)
         if (strcmp(table->rows[i].name, name) == 0)
             return &table->rows[i];
-    return NULL;
+    return nullptr;
 }
 
 bool param_missing(const Param *param, const void *values) {

@@ -9,7 +9,7 @@ typedef enum {
     PARAM_INT,    // int
     PARAM_REAL,   // double; a default of NAN means "not given"
     PARAM_CHOICE, // int, an index into `choices`
-    PARAM_TEXT,   // char *, NULL when not given
+    PARAM_TEXT,   // char *, nullptr when not given
     PARAM_PATH,   // char *, likewise; made absolute against the preset or working folder
     PARAM_JSON,   // char *, likewise: any JSON value, as text
     PARAM_TEXTS,  // List of char *; its option repeats
@@ -44,7 +44,7 @@ struct Param {
     size_t offset;
     double initial, min, max; // for a PARAM_LIST, `max` is the most items
     const char *unit, *help;
-    const char *const *choices; // NULL-ended
+    const char *const *choices; // nullptr-ended
     const char *text;           // the default of a text or a list, as an option gives it
     bool required;
     bool kept; // a LIVE value that a loaded preset leaves alone unless it names it
@@ -56,12 +56,11 @@ struct Param {
     const char *singular;
 };
 
-#define PARAM_TABLE(Struct, rows)                                                                  \
-    { rows, COUNT(rows), sizeof(Struct) }
+#define PARAM_TABLE(Struct, rows) {rows, COUNT(rows), sizeof(Struct)}
 
 // After the help text, a row may set further fields: ROW_REAL(..., "Help", .kept = true).
 #define ROW_(Struct, field, kind, time, ...)                                                       \
-    { .name = #field, .type = kind, .when = time, .offset = offsetof(Struct, field), __VA_ARGS__ }
+    {.name = #field, .type = kind, .when = time, .offset = offsetof(Struct, field), __VA_ARGS__}
 #define ROW_NUMBER_(Struct, field, kind, time, first, low, high, units, ...)                       \
     ROW_(Struct, field, kind, time, .initial = (first), .min = (low), .max = (high),               \
          .unit = (units), .help = __VA_ARGS__)
@@ -74,7 +73,7 @@ struct Param {
     ROW_NUMBER_(Struct, field, PARAM_REALS, time, 0, __VA_ARGS__)
 // Struct, field, when, default, help
 #define ROW_BOOL(Struct, field, time, first, ...)                                                  \
-    ROW_NUMBER_(Struct, field, PARAM_BOOL, time, first, 0, 1, NULL, __VA_ARGS__)
+    ROW_NUMBER_(Struct, field, PARAM_BOOL, time, first, 0, 1, nullptr, __VA_ARGS__)
 // Struct, field, when, default, names, help
 #define ROW_CHOICE(Struct, field, time, first, names, ...)                                         \
     ROW_(Struct, field, PARAM_CHOICE, time, .initial = (first), .choices = (names),                \
@@ -93,13 +92,14 @@ struct Param {
     ROW_(Struct, field, PARAM_LIST, time, .singular = (one), .item = (table), .max = (most),       \
          .help = __VA_ARGS__)
 #define ROW_ACTION(address, text)                                                                  \
-    { .name = (address), .type = PARAM_NONE, .when = ACTION, .help = (text) }
+    {.name = (address), .type = PARAM_NONE, .when = ACTION, .help = (text)}
 // An action whose argument arrives in `field`: Struct, field, "filter/save", PARAM_PATH, help
 #define ROW_ACTION_WITH(Struct, field, address, kind, ...)                                         \
-    {                                                                                              \
-        .name = (address), .type = (kind), .when = ACTION, .offset = offsetof(Struct, field),      \
-        .help = __VA_ARGS__                                                                        \
-    }
+    {.name = (address),                                                                            \
+     .type = (kind),                                                                               \
+     .when = ACTION,                                                                               \
+     .offset = offsetof(Struct, field),                                                            \
+     .help = __VA_ARGS__}
 
 // A struct with its table.
 typedef struct {
@@ -110,7 +110,7 @@ typedef struct {
 // A struct that owns its texts and lists.
 void *params_new(const ParamTable *); // with the defaults
 void *params_copy(const ParamTable *, const void *values);
-void params_free(const ParamTable *, void *values); // accepts NULL
+void params_free(const ParamTable *, void *values); // accepts nullptr
 
 const Param *params_find(const ParamTable *, const char *name);
 

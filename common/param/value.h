@@ -14,7 +14,7 @@ typedef union {
 
 // A word, a JSON scalar or an OSC argument.
 typedef struct {
-    const char *text; // NULL for a number
+    const char *text; // nullptr for a number
     double number;
 } Argument;
 
@@ -37,7 +37,7 @@ Value value_default(const Param *);
 Value value_copy(const Param *, Value);
 void value_free(const Param *, Value);
 bool value_equal(const Param *, Value, Value);
-bool value_given(const Param *, Value); // not NAN, NULL or empty
+bool value_given(const Param *, Value); // not NAN, nullptr or empty
 
 // Required, and not given. An int is not given while its default lies below its range.
 bool param_missing(const Param *, const void *values);

@@ -7,7 +7,7 @@
 Convolver *convolver_create(const Responses *responses, const Setup *setup, Error *error) {
     if (MIN(responses->senders, MIN(responses->receivers, responses->length)) < 1) {
         error_set(error, ERROR_INPUT, "there are no responses to convolve with");
-        return NULL;
+        return nullptr;
     }
     const ConvolverBackend *backend = setup->gpu ? &convolver_cuda : &convolver_cpu;
     Convolver *convolver = memory_new(backend->size);
@@ -15,7 +15,7 @@ Convolver *convolver_create(const Responses *responses, const Setup *setup, Erro
     if (backend->create(convolver, responses, setup, error))
         return convolver;
     convolver_destroy(convolver);
-    return NULL;
+    return nullptr;
 }
 
 void convolver_destroy(Convolver *convolver) {

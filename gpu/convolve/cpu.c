@@ -5,10 +5,11 @@
 
 #include <string.h>
 
-#define SECONDS_WORTH_A_THREAD 15e-6 // per block
-enum { MAX_STAGES = 4, GROWTH = 8 }; // of the partitions, from one stage to the next
-enum { LONGEST_PARTITION = 16384 };  // its FFT cannot be spread over blocks
-enum { FIRST_BLOCK = 1 << 30 };      // so that the silence before it has positive times
+constexpr double SECONDS_WORTH_A_THREAD = 15e-6; // per block
+constexpr int MAX_STAGES = 4;
+constexpr int GROWTH = 8;                // of the partitions, from one stage to the next
+constexpr int LONGEST_PARTITION = 16384; // its FFT cannot be spread over blocks
+constexpr int FIRST_BLOCK = 1 << 30;     // so that the silence before it has positive times
 
 typedef struct {
     Convolver base;
@@ -43,7 +44,7 @@ static double stages_plan(Cpu *cpu, const Responses *responses, int period) {
 }
 
 double convolver_cost(const Responses *responses, const Setup *setup) {
-    return stages_plan(&(Cpu){0}, responses, setup->period) * setup->rate / setup->period;
+    return stages_plan(&(Cpu){}, responses, setup->period) * setup->rate / setup->period;
 }
 
 static bool cpu_create(Convolver *convolver, const Responses *responses, const Setup *setup,
@@ -62,7 +63,7 @@ static bool cpu_create(Convolver *convolver, const Responses *responses, const S
     feed->scratch = ARENA_NEW(&cpu->arena, float, (size_t)feed->threads * feed->scratch_size);
     for (int i = 0; i < cpu->count; i++)
         stage_init(&cpu->stages[i], feed, &cpu->arena);
-    feed->pool = arena_check(&cpu->arena, error) ? pool_create(feed->threads, error) : NULL;
+    feed->pool = arena_check(&cpu->arena, error) ? pool_create(feed->threads, error) : nullptr;
     for (int i = 0; feed->pool && i < cpu->count; i++)
         stage_fill(&cpu->stages[i], responses);
     return feed->pool;

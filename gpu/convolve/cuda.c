@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { UPLOAD_FLOATS = 2 << 20 };
+constexpr int UPLOAD_FLOATS = 2 << 20;
 
 typedef struct {
     Convolver base;
@@ -34,7 +34,7 @@ static bool filters_upload(const Partitions *plan, const Responses *responses, G
         return false;
     int paths = mix->senders * mix->receivers, size = plan->size, parts = mix->partitions;
     int batch = CLAMP(UPLOAD_FLOATS / size / parts, 1, paths);
-    float *frames = GPU_NEW_PINNED(queue, float, (size_t)batch *parts *size);
+    float *frames = GPU_NEW_PINNED(queue, float, (size_t)batch * parts * size);
     float *spectra = GPU_NEW(queue, float, spectrum_floats(mix, batch * parts));
     GpuFft *fft = gpu_fft(queue, GPU_FFT_FORWARD, size, batch * parts, size, mix->bins);
     const GpuKernel *place = gpu_kernel(queue, "convolver_place");

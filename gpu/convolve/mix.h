@@ -12,16 +12,20 @@
 
 #include <stddef.h>
 
-enum { AHEAD = 8, GPU_WIDTH = 16, MAX_SLICES = 16 };
+constexpr int AHEAD = 8;
+constexpr int GPU_WIDTH = 16;
+constexpr int MAX_SLICES = 16;
 
 // The bins of a term, and how many blocks' sums fit the registers.
 #ifdef __CUDACC__
-enum { WIDTH = GPU_WIDTH, PASS = AHEAD }; // a thread takes one bin
+constexpr int WIDTH = GPU_WIDTH; // a thread takes one bin
+constexpr int PASS = AHEAD;
 #else
-enum { WIDTH = LANES, PASS = LANES == 16 ? AHEAD : AHEAD / 2 };
+constexpr int WIDTH = LANES;
+constexpr int PASS = LANES == 16 ? AHEAD : AHEAD / 2;
 #endif
 
-enum { PREFETCH_FLOATS = 512 };
+constexpr int PREFETCH_FLOATS = 512;
 
 typedef struct {
     int slot;   // of this block's spectrum in the history
@@ -134,12 +138,10 @@ SHARED void product_add(ComplexLanes *sum, ComplexLanes *other, ComplexLanes h, 
 }
 
 // On the CPU, also asks for the term `ahead` floats further on.
-SHARED ComplexLanes filter_load(const float *filter, int partition, size_t ahead) {
+SHARED ComplexLanes filter_load(const float *filter, int partition, [[maybe_unused]] size_t ahead) {
 #ifndef __CUDACC__
     for (int line = 0; line < 2 * WIDTH; line += 16)
         __builtin_prefetch(filter + partition * 2 * WIDTH + line + ahead);
-#else
-    (void)ahead;
 #endif
     return term_load(filter, partition);
 }

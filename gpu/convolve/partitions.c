@@ -5,8 +5,8 @@
 
 #include <string.h>
 
-#define SECONDS_PER_PRODUCT 1e-10 // of two bins
-#define SECONDS_PER_FFT_POINT 1.5e-9
+constexpr double SECONDS_PER_PRODUCT = 1e-10; // of two bins
+constexpr double SECONDS_PER_FFT_POINT = 1.5e-9;
 
 Partitions partitions_plan(const Responses *responses, int first, int end, int length, int width) {
     int size = fft_good_size(2 * length - 1), bins = size / 2 + 1;

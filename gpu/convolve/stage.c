@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { TASKS_PER_THREAD = 4 };
+constexpr int TASKS_PER_THREAD = 4;
 
 // A later stage's cycles begin a block after their input is complete, as the one before is played.
 static int64_t stage_time(const Stage *stage) { return stage->feed->blocks - (stage->steps > 1); }
@@ -93,8 +93,7 @@ static void sender_transform(void *context, int task, int thread) {
 
 // Any AHEAD cells in a row are the same work. A lone thread takes every other cycle backwards, to
 // start on what is still in its cache.
-static void cells_mix(void *context, int task, int thread) {
-    (void)thread;
+static void cells_mix(void *context, int task, int) {
     const Stage *stage = context;
     const Mix *mix = &stage->parts.mix;
     task += stage->first;
@@ -104,8 +103,7 @@ static void cells_mix(void *context, int task, int thread) {
                       MIN((task + 1) * stage->run, cell_count(mix)));
 }
 
-static void receiver_transform(void *context, int task, int thread) {
-    (void)thread;
+static void receiver_transform(void *context, int task, int) {
     const Stage *stage = context;
     const Mix *mix = &stage->parts.mix;
     int receiver = stage->first + task;

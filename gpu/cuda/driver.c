@@ -9,7 +9,7 @@
 
 static Failure cuda(cudaError_t code) {
     if (code == cudaSuccess)
-        return NULL;
+        return nullptr;
     cudaGetLastError(); // or cuFFT would take it for its own
     if (code == cudaErrorInsufficientDriver)
         return "the NVIDIA driver is older than the CUDA toolkit that built Tacet; update it";
@@ -19,7 +19,7 @@ static Failure cuda(cudaError_t code) {
 }
 
 static Failure cufft(cufftResult code) {
-    return code == CUFFT_SUCCESS        ? NULL
+    return code == CUFFT_SUCCESS        ? nullptr
            : code == CUFFT_ALLOC_FAILED ? "out of memory"
            : code == CUFFT_INVALID_SIZE || code == CUFFT_INVALID_VALUE
                ? "cuFFT refuses the size or the alignment"
@@ -31,14 +31,16 @@ static Failure device_count(int *devices) {
     if (cuda(cudaDriverGetVersion(&version)) || !version)
         return DRIVER_MISSING;
     cudaError_t code = cudaGetDeviceCount(devices);
-    return code == cudaErrorNoDevice ? NULL : cuda(code);
+    return code == cudaErrorNoDevice ? nullptr : cuda(code);
 }
 
 // Freeing nothing makes the context current on this thread.
-static Failure device_select(int device) { return cuda(cudaSetDevice(device) ?: cudaFree(NULL)); }
+static Failure device_select(int device) {
+    return cuda(cudaSetDevice(device) ?: cudaFree(nullptr));
+}
 
 static Failure device_describe(int device, GpuInfo *info) {
-    struct cudaDeviceProp properties = {0};
+    struct cudaDeviceProp properties = {};
     Failure failure = cuda(cudaGetDeviceProperties(&properties, device));
     *info = (GpuInfo){
         .capability = 10 * properties.major + properties.minor,
@@ -93,7 +95,7 @@ static void plan_warm(Plan *plan, void *stream, FftLayout layout) {
     size_t floats =
         (size_t)MAX(MAX(layout.real_stride, 2 * layout.complex_stride), layout.size + 2);
     size_t bytes = ROUND_UP(sizeof(float) * floats * (size_t)layout.batch, 256);
-    void *scratch = NULL;
+    void *scratch = nullptr;
     if (cuda(cudaMalloc(&scratch, 2 * bytes)))
         return;
     cudaMemsetAsync(scratch, 0, bytes, stream);
@@ -121,7 +123,7 @@ static Failure plan_create(void *stream, FftLayout layout, void **fft) {
     cufftSetStream(plan->handle, stream);
     plan_warm(plan, stream, layout);
     *fft = plan;
-    return NULL;
+    return nullptr;
 }
 
 static void object_destroy(ObjectKind kind, void *object) {
@@ -150,7 +152,7 @@ static void object_destroy(ObjectKind kind, void *object) {
 
 // Asking for its attributes loads the kernel.
 static Failure kernel_load(void *kernel, const GpuInfo *info) {
-    struct cudaFuncAttributes attributes = {0};
+    struct cudaFuncAttributes attributes = {};
     return cuda(
         cudaFuncGetAttributes(&attributes, kernel)
             ?: cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
@@ -195,7 +197,7 @@ static Failure graph_begin(void *stream) {
 }
 
 static Failure graph_end(void *stream, void **graph) {
-    cudaGraph_t recording = NULL;
+    cudaGraph_t recording = nullptr;
     cudaError_t code = cudaStreamEndCapture(stream, &recording)
         ?: cudaGraphInstantiateWithFlags((cudaGraphExec_t *)graph, recording, 0)
         ?: cudaGraphUpload(*graph, stream);
@@ -211,7 +213,7 @@ static Failure graph_launch(void *stream, void *graph) {
 static Failure stream_query(void *stream, bool *idle) {
     cudaError_t code = cudaStreamQuery(stream);
     *idle = code == cudaSuccess;
-    return code == cudaErrorNotReady ? NULL : cuda(code);
+    return code == cudaErrorNotReady ? nullptr : cuda(code);
 }
 
 const Driver tacet_driver = {

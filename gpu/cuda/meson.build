@@ -7,7 +7,10 @@ if not nvcc.found()
   subdir_done()
 endif
 
-trial = run_command(nvcc, '--verbose', '-E', '-x', 'cu', '/dev/null', check: false)
+# C++20 is the newest that nvcc knows. CUDA 13 lists no host compiler after GCC 15, but the kernel
+# files hold no host code beyond the launch stubs that nvcc writes.
+dialect = ['-std=c++20', '--allow-unsupported-compiler']
+trial = run_command(nvcc, dialect, '--verbose', '-E', '-x', 'cu', '/dev/null', check: false)
 if trial.returncode() != 0
   problem = 'nvcc does not work: ' + trial.stderr()
   cuda.require(false, error_message: problem)
@@ -23,8 +26,8 @@ foreach name : ['cufft', 'cudart_static', 'rt', 'm']
   cuda_libraries += cc.find_library(name, dirs: [toolkit / 'lib64', toolkit / 'lib'], required: cuda)
 endforeach
 
-nvcc_flags = ['-std=c++17', '-O3', '--ftz=true', '-I' + meson.project_source_root(),
-              '-Xcompiler=-fPIC,-fno-exceptions,-fno-threadsafe-statics']
+nvcc_flags = dialect + ['-O3', '--ftz=true', '-I' + meson.project_source_root(),
+                        '-Xcompiler=-fPIC,-fno-exceptions,-fno-threadsafe-statics']
 if get_option('werror')
   nvcc_flags += '--Werror=all-warnings'
 endif

@@ -7,7 +7,7 @@
 #include <complex.h>
 #include <string.h>
 
-enum { ITERATIONS = 600 };
+constexpr int ITERATIONS = 600;
 
 typedef struct {
     Arena arena;
@@ -94,10 +94,10 @@ double room_optimum(const Acoustics *room, int loop_delay, int taps) {
     const Responses *speakers = &room->speakers;
     int size = fft_good_size(MAX(taps + speakers->length + loop_delay, room->sources.length));
     int bins = size * MIN(0.5, 3000.0 / speakers->rate), mics = speakers->receivers;
-    Wiener wiener = {{0}, fft_create(size), size, bins, taps, speakers->senders, mics};
+    Wiener wiener = {{}, fft_create(size), size, bins, taps, speakers->senders, mics};
     wiener.samples = ARENA_NEW(&wiener.arena, float, size);
     wiener.scratch = ARENA_NEW(&wiener.arena, float complex, size / 2 + 1);
-    wiener.paths = ARENA_NEW(&wiener.arena, float complex, speakers->senders *mics *bins);
+    wiener.paths = ARENA_NEW(&wiener.arena, float complex, speakers->senders * mics * bins);
     wiener.residual = ARENA_NEW(&wiener.arena, float complex, mics *bins);
     wiener.change = ARENA_NEW(&wiener.arena, float complex, mics *bins);
     for (int speaker = 0; speaker < speakers->senders; speaker++)

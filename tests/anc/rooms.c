@@ -10,12 +10,12 @@
 static Acoustics rooms[256];
 static int room_count;
 
-__attribute__((destructor)) static void rooms_free(void) {
+__attribute__((destructor)) static void rooms_free() {
     while (room_count)
         acoustics_free(&rooms[--room_count]);
 }
 
-static Acoustics *room_new(void) {
+static Acoustics *room_new() {
     assert_true(room_count < COUNT(rooms));
     return &rooms[room_count++];
 }
@@ -111,7 +111,10 @@ const Acoustics *room_with_second_source(const Acoustics *plain, int lead) {
 
 // Each source sounds like the loudspeakers playing it, at random gains and some time later.
 const Acoustics *room_exact(int sources, int speakers, int mics, uint64_t seed) {
-    enum { RATE = 8000, LENGTH = 60, LEAD = 150, SPREAD = 40 };
+    constexpr int RATE = 8000;
+    constexpr int LENGTH = 60;
+    constexpr int LEAD = 150;
+    constexpr int SPREAD = 40;
     Acoustics *room = room_new();
     Random random = {seed};
     room->speakers = (Responses){RATE, speakers, mics, LENGTH};
@@ -132,7 +135,7 @@ const Acoustics *room_exact(int sources, int speakers, int mics, uint64_t seed) 
 }
 
 Butterworth sound_band(int rate, double low, double high) {
-    Butterworth band = {0};
+    Butterworth band = {};
     butterworth_add_highpass(&band, 4, low / rate);
     butterworth_add_lowpass(&band, 4, high / rate);
     return band;

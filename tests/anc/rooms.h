@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-enum { SCENE_CHANNELS = 128 };
+constexpr int SCENE_CHANNELS = 128;
 
 // These live until the test program ends.
 const Acoustics *room_lab(const char *name);

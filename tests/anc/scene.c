@@ -9,9 +9,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { TICKS_PER_SECOND = 200, TRAIL = 50, MOST_TICKS = 400 * TICKS_PER_SECOND, LINE = 16384 };
-#define SOURCE_RMS 0.01
-#define HISS 0.01
+constexpr int TICKS_PER_SECOND = 200;
+constexpr int TRAIL = 50;
+constexpr int MOST_TICKS = 400 * TICKS_PER_SECOND;
+constexpr int LINE = 16384;
+constexpr double SOURCE_RMS = 0.01;
+constexpr double HISS = 0.01;
 
 typedef struct SceneParts {
     Script script;
@@ -34,8 +37,7 @@ static void copy_floats(float *to, int most, const Message *message) {
     memcpy(to, message->floats, MIN(message->float_count, most) * sizeof *to);
 }
 
-static void scene_hear(void *context, int64_t frame, const Message *message) {
-    (void)frame;
+static void scene_hear(void *context, int64_t, const Message *message) {
     Scene *scene = context;
     const char *name = message->address;
     if (!strcmp(name, "attenuation"))
@@ -92,12 +94,13 @@ static void scene_open_client(Scene *scene) {
     int loop = script->period + script->latency;
     assert_ok(responses_reframe(model, loop, model->length + loop, &error));
     assert_ok(responses_reframe(feedback, loop, feedback->length + loop, &error));
-    params->given_paths = script->own_paths ? NULL : model;
+    params->given_paths = script->own_paths ? nullptr : model;
     params->given_feedback = feedback;
     params->refs = parts->sources;
     params->taps = 8192;
     assert_ok(settings_set(settings, "backend", test_backend(), &error));
-    assert_ok(settings_parse(settings, test_format("{%s}", script->settings ?: ""), NULL, &error));
+    assert_ok(
+        settings_parse(settings, test_format("{%s}", script->settings ?: ""), nullptr, &error));
     assert_ok(scene->anc =
                   offline_open(settings, (OfflineFormat){parts->rate, script->period}, &error));
     settings_free(settings);
@@ -266,7 +269,7 @@ static void scene_step(Scene *scene, bool awake) {
     else
         anc->frame += period;
     for (int speaker = 0; speaker < parts->speakers; speaker++)
-        scene_play(scene, speaker, awake ? anc->out[speaker] : NULL);
+        scene_play(scene, speaker, awake ? anc->out[speaker] : nullptr);
     parts->frame += period;
     scene->seconds = (double)parts->frame / parts->rate;
 }

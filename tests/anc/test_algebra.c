@@ -11,8 +11,8 @@ static Random dice = {7};
 
 static int roll(int most) { return 1 + (int)(most * random_uniform(&dice)); }
 
-static Algebra *algebra_open(void) {
-    Gpu *gpu = NULL;
+static Algebra *algebra_open() {
+    Gpu *gpu = nullptr;
     Algebra *algebra;
     if (strcmp(test_backend(), "cpu") != 0)
         assert_ok(gpu = gpu_open(0, &error));
@@ -32,14 +32,14 @@ static double complex bin_at(Rows rows, int row, int bin) {
     return rows_at(rows, row)[2 * bin] + I * rows_at(rows, row)[2 * bin + 1];
 }
 
-static void blends_and_dot_products_match_plain_sums(void **state) {
+static void blends_and_dot_products_match_plain_sums(void **) {
     Algebra *algebra = algebra_open();
     double worst = 0;
     for (int trial = 0; trial < 8; trial++) {
         int rows = roll(9), count = roll(7000);
         Rows x = rows_random(algebra, rows, count), y = rows_random(algebra, rows, count);
         Rows out = algebra_shared_rows(algebra, rows, count);
-        const float *gain = trial % 2 ? rows_random(algebra, 1, count).at : NULL;
+        const float *gain = trial % 2 ? rows_random(algebra, 1, count).at : nullptr;
         const Blend blends[] = {{out, rows, count, 4, x},
                                 {out, rows, count, 0.5, out, -3, y, gain}};
         algebra_blend_each(algebra, blends, COUNT(blends));
@@ -57,8 +57,9 @@ static void blends_and_dot_products_match_plain_sums(void **state) {
 }
 
 // A model's spectra carry outputs to the microphones as direct convolution does.
-static void propagation_is_convolution(void **state) {
-    enum { SIZE = 1280, LENGTH = 90 };
+static void propagation_is_convolution(void **) {
+    constexpr int SIZE = 1280;
+    constexpr int LENGTH = 90;
     Algebra *algebra = algebra_open();
     int speakers = 1 + roll(4), mics = speakers + roll(3);
     Signals played = algebra_signals(algebra, speakers, SIZE);
@@ -88,7 +89,7 @@ static void propagation_is_convolution(void **state) {
     algebra_destroy(algebra);
 }
 
-static void sweeps_invert_a_gram_matrix(void **state) {
+static void sweeps_invert_a_gram_matrix(void **) {
     Algebra *algebra = algebra_open();
     int size = 1 + roll(6), terms = 3 * size, bins = 500 + roll(300);
     Rows source = rows_random(algebra, size * terms, 2 * bins);

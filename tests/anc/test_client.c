@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PERIOD = 64 };
+constexpr int PERIOD = 64;
 
 static Scene *scene_small(const char *more) {
     return scene_open(
@@ -21,7 +21,7 @@ static float peak_until(Scene *scene, double seconds) {
     return scene->peak;
 }
 
-static void step_mute_reset_and_panic_act(void **state) {
+static void step_mute_reset_and_panic_act(void **) {
     for (int algorithm = ALGORITHM_SOLVER; algorithm <= ALGORITHM_FXLMS; algorithm++) {
         Scene *scene = scene_small(
             test_format(", \"step\": 0, \"algorithm\": \"%s\"", algorithm_names[algorithm]));
@@ -44,7 +44,7 @@ static void step_mute_reset_and_panic_act(void **state) {
     }
 }
 
-static void meters_tell_the_truth(void **state) {
+static void meters_tell_the_truth(void **) {
     Scene *scene =
         scene_open((Script){room_shoebox(8000, 1, 2, 3, 0.1, 512, 2), "\"taps\": 512", PERIOD});
     scene_run(scene, 2.75);
@@ -62,7 +62,7 @@ static void meters_tell_the_truth(void **state) {
 }
 
 // More paths than the CPU's monitor runs: the other microphones' meters are estimates.
-static void meters_cover_a_large_system(void **state) {
+static void meters_cover_a_large_system(void **) {
     Scene *scene = scene_open(
         (Script){room_exact(1, 20, 24, 3), "\"taps\": 256, \"algorithm\": \"mfxlms\"", PERIOD});
     scene_run(scene, 1.25);
@@ -73,7 +73,7 @@ static void meters_cover_a_large_system(void **state) {
     scene_close(scene);
 }
 
-static void a_saved_filter_runs_frozen_even_at_another_period(void **state) {
+static void a_saved_filter_runs_frozen_even_at_another_period(void **) {
     const char *path = test_scratch("saved.filter");
     Scene *scene = scene_small("");
     scene_run(scene, 2);
@@ -93,7 +93,7 @@ static void a_saved_filter_runs_frozen_even_at_another_period(void **state) {
     scene_close(scene);
 }
 
-static void the_first_filter_format_still_opens(void **state) {
+static void the_first_filter_format_still_opens(void **) {
     Plant plant = {.rate = 48000, .period = 256, .refs = 1, .speakers = 2, .taps = 16};
     float *filter;
     assert_ok(filter =
@@ -103,7 +103,7 @@ static void the_first_filter_format_still_opens(void **state) {
     free(filter);
 }
 
-static void bad_filters_are_refused_by_name(void **state) {
+static void bad_filters_are_refused_by_name(void **) {
     Plant plant = {.rate = 48000, .period = 256, .refs = 1, .speakers = 2, .taps = 16};
     static const char *const cases[][2] = {
         {"RIFF", "not a filter"},
@@ -124,17 +124,17 @@ static void bad_filters_are_refused_by_name(void **state) {
 static bool client_opens(const char *members, const Responses *paths, Error *error) {
     Settings *settings = settings_new(&anc_client);
     ((AncParams *)settings->params)->given_paths = paths;
-    Offline *anc = settings_parse(settings, test_format("{%s}", members), NULL, error)
+    Offline *anc = settings_parse(settings, test_format("{%s}", members), nullptr, error)
                        ? offline_open(settings, (OfflineFormat){8000, PERIOD}, error)
-                       : NULL;
+                       : nullptr;
     settings_free(settings);
     offline_close(anc);
     return anc;
 }
 
-static void bad_settings_are_refused_by_name(void **state) {
+static void bad_settings_are_refused_by_name(void **) {
     const Responses *paths = &room_exact(1, 2, 3, 1)->speakers;
-    assert_refused(client_opens("", NULL, &error), "tacet-anc identify --speakers");
+    assert_refused(client_opens("", nullptr, &error), "tacet-anc identify --speakers");
     assert_refused(client_opens("\"weights\": [1, 2]", paths, &error), "3 microphones");
     assert_refused(client_opens("\"weights\": [0, 0, 0]", paths, &error), "all 0");
     assert_refused(client_opens("\"band_low\": 500, \"band_high\": 400", paths, &error), "below");
@@ -145,7 +145,7 @@ static void bad_settings_are_refused_by_name(void **state) {
     scene_close(scene);
 }
 
-static void a_tone_reference_needs_no_microphone(void **state) {
+static void a_tone_reference_needs_no_microphone(void **) {
     Scene *scene = scene_open((Script){room_exact(1, 2, 3, 21),
                                        "\"taps\": 1024, \"frequency\": 23, \"harmonics\": 10",
                                        PERIOD, .sound = SOUND_HARMONICS});
@@ -161,7 +161,7 @@ static void a_tone_reference_needs_no_microphone(void **state) {
     scene_close(scene);
 }
 
-static void feedback_is_neutralised(void **state) {
+static void feedback_is_neutralised(void **) {
     Scene *scene = scene_open(
         (Script){room_with_feedback(room_exact(1, 2, 3, 21), 4), "\"taps\": 256", PERIOD});
     scene_run(scene, 2);
@@ -171,8 +171,9 @@ static void feedback_is_neutralised(void **state) {
 
 // One loudspeaker, and two places of which only the first has a microphone. The noise at the second
 // is that at the first, sooner and weaker, while the loudspeaker sounds quite different there.
-static void the_quiet_goes_to_a_virtual_microphone(void **state) {
-    enum { SOONER = 3, DELAY = 8 };
+static void the_quiet_goes_to_a_virtual_microphone(void **) {
+    constexpr int SOONER = 3;
+    constexpr int DELAY = 8;
     const Acoustics *room = room_exact(1, 1, 2, 8);
     int length = room->sources.length;
     for (int t = 0; t < length; t++)
@@ -184,7 +185,7 @@ static void the_quiet_goes_to_a_virtual_microphone(void **state) {
               responses_reframe(&paths.control, PERIOD, 200, &error) &&
               responses_reframe(&paths.remote, PERIOD, 200, &error) &&
               paths_save(&paths, test_scratch("virtual"), &error));
-    paths.observer = (Responses){0};
+    paths.observer = (Responses){};
     paths_free(&paths);
     Scene *scene = scene_open(
         (Script){room, test_format("\"taps\": 256, \"paths\": \"%s\"", test_scratch("virtual")),
@@ -196,7 +197,7 @@ static void the_quiet_goes_to_a_virtual_microphone(void **state) {
     scene_close(scene);
 }
 
-static void identify_replaces_wrong_paths_while_running(void **state) {
+static void identify_replaces_wrong_paths_while_running(void **) {
     Scene *scene = scene_open((Script){room_exact(1, 2, 3, 21), "\"taps\": 256", PERIOD,
                                        .model = &room_exact(1, 2, 3, 22)->speakers});
     scene->source_gain = 0;
@@ -222,7 +223,7 @@ static void identify_replaces_wrong_paths_while_running(void **state) {
     scene_close(scene);
 }
 
-static void dc_on_the_inputs_changes_nothing(void **state) {
+static void dc_on_the_inputs_changes_nothing(void **) {
     for (int algorithm = ALGORITHM_SOLVER; algorithm <= ALGORITHM_MFXLMS; algorithm += 2) {
         Scene *scene =
             scene_small(test_format(", \"algorithm\": \"%s\"", algorithm_names[algorithm]));
@@ -256,7 +257,7 @@ static float feed(Scene *scene, int kind, int blocks) {
 }
 
 // DC, full scale, denormals, and full scale with next to no reference.
-static void wild_input_poisons_nothing(void **state) {
+static void wild_input_poisons_nothing(void **) {
     for (int kind = 0; kind < 8; kind++) {
         Scene *scene = scene_small(kind < 4 ? "" : ", \"algorithm\": \"nfxlms\"");
         assert_at_most(feed(scene, kind % 4, 100), pow(10, -12 / 20.0) + 1e-6);

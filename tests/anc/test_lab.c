@@ -15,7 +15,7 @@ static void assert_converges(Scene *scene, double start) {
     assert_at_most(scene_level(scene, start + 8, start + 10), -16);
 }
 
-static void converges_at_any_level(void **state) {
+static void converges_at_any_level(void **) {
     for (int quiet = 0; quiet < 2; quiet++) {
         Scene *scene = scene_open((Script){room_lab("lab"), .level = -40 * quiet, .seed = quiet});
         assert_converges(scene, 0);
@@ -25,7 +25,7 @@ static void converges_at_any_level(void **state) {
 }
 
 // The sweeps reach the microphones at about -33 dBFS, and this source level puts the hiss at -73.
-static void converges_on_paths_that_it_measured(void **state) {
+static void converges_on_paths_that_it_measured(void **) {
     Scene *scene = scene_open((Script){room_lab("lab"), .level = -8});
     scene->source_gain = 0;
     scene_change(scene, "identify");
@@ -38,27 +38,27 @@ static void converges_on_paths_that_it_measured(void **state) {
     scene_close(scene);
 }
 
-static void cancels_a_helicopter(void **state) {
+static void cancels_a_helicopter(void **) {
     Scene *scene = scene_open((Script){room_lab("lab"), .sound = SOUND_HELICOPTER});
     scene_run(scene, 10);
     assert_at_most(scene_level(scene, 8, 10), -18);
     scene_finish(scene);
 }
 
-static void cancels_six_harmonics(void **state) {
+static void cancels_six_harmonics(void **) {
     Scene *scene = scene_open((Script){room_lab("lab"), .sound = SOUND_HARMONICS});
     scene_run(scene, 10);
     assert_at_most(scene_level(scene, 8, 10), -43);
     scene_finish(scene);
 }
 
-static Scene *scene_at_four_seconds(void) {
+static Scene *scene_at_four_seconds() {
     Scene *scene = scene_open((Script){room_lab("lab")});
     scene_run(scene, 4);
     return scene;
 }
 
-static void mends_slips_and_a_reversed_loudspeaker(void **state) {
+static void mends_slips_and_a_reversed_loudspeaker(void **) {
     static const int slips[] = {24, 256, 0};
     for (int i = 0; i < COUNT(slips); i++) {
         Scene *scene = scene_at_four_seconds();
@@ -70,7 +70,7 @@ static void mends_slips_and_a_reversed_loudspeaker(void **state) {
     }
 }
 
-static void holds_in_a_changed_room_and_recovers_when_it_changes_back(void **state) {
+static void holds_in_a_changed_room_and_recovers_when_it_changes_back(void **) {
     Scene *scene = scene_at_four_seconds();
     scene_move(scene, room_lab("lab-changed"));
     scene_run(scene, 126);
@@ -90,7 +90,7 @@ static void holds_in_a_changed_room_and_recovers_when_it_changes_back(void **sta
     scene_finish(scene);
 }
 
-static void rides_out_a_burst(void **state) {
+static void rides_out_a_burst(void **) {
     Scene *scene = scene_at_four_seconds();
     scene->burst = sqrt(10);
     scene_run(scene, 6);
@@ -100,7 +100,7 @@ static void rides_out_a_burst(void **state) {
     scene_finish(scene);
 }
 
-static void holds_still_in_a_pause(void **state) {
+static void holds_still_in_a_pause(void **) {
     Scene *scene = scene_at_four_seconds();
     scene->source_gain = 0;
     scene_run(scene, 7);
@@ -110,14 +110,14 @@ static void holds_still_in_a_pause(void **state) {
     scene_finish(scene);
 }
 
-static void neutralises_feedback(void **state) {
+static void neutralises_feedback(void **) {
     Scene *scene = scene_open((Script){room_with_feedback(room_lab("lab"), 1.5)});
     scene_run(scene, 5);
     assert_at_most(scene_level(scene, 3, 5), -15);
     scene_finish(scene);
 }
 
-static void goes_on_without_a_microphone(void **state) {
+static void goes_on_without_a_microphone(void **) {
     Scene *scene = scene_at_four_seconds();
     scene->mic_gain[2] = 0;
     scene_run(scene, 10);
@@ -125,7 +125,7 @@ static void goes_on_without_a_microphone(void **state) {
     scene_finish(scene);
 }
 
-static void is_never_loud_on_wrong_paths(void **state) {
+static void is_never_loud_on_wrong_paths(void **) {
     const Acoustics *lab = room_lab("lab");
     Script script = {lab, .model = &room_shoebox(48000, 1, 4, 7, 0.3, 8192, 1)->speakers};
     Scene *scene = scene_open(script);
@@ -134,7 +134,7 @@ static void is_never_loud_on_wrong_paths(void **state) {
     scene_finish(scene);
 }
 
-static void two_sources_come_near_the_optimum(void **state) {
+static void two_sources_come_near_the_optimum(void **) {
     const Acoustics *lab = room_lab("lab"), *room = room_with_second_source(lab, 1024);
     assert_near(room_optimum(lab, 256, 8192), -18.2, 0.3);
     Scene *scene = scene_open((Script){room});
@@ -144,7 +144,7 @@ static void two_sources_come_near_the_optimum(void **state) {
 }
 
 // No constant is tuned to one room.
-static void other_rooms_rates_and_periods_come_near_the_optimum(void **state) {
+static void other_rooms_rates_and_periods_come_near_the_optimum(void **) {
     const Acoustics *changed = room_lab("lab-changed");
     const Script scripts[] = {
         {room_subset(changed, 1, 1), .period = 256},

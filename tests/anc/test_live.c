@@ -6,9 +6,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { RATE = 48000, PERIOD = 256, SPEAKERS = 4, MICS = 7, STEPS_PER_SECOND = 20 };
+constexpr int RATE = 48000;
+constexpr int PERIOD = 256;
+constexpr int SPEAKERS = 4;
+constexpr int MICS = 7;
+constexpr int STEPS_PER_SECOND = 20;
 
-#define HISS (-65) // dBFS: 40 dB below the noise at the microphones
+constexpr int HISS = -65; // dBFS: 40 dB below the noise at the microphones
 
 typedef struct {
     Program *program;
@@ -99,11 +103,9 @@ static void assert_step_over_osc(const char *options) {
     assert_int_equal(program_stop(lab.program).status, 0);
 }
 
-static void a_step_over_osc_starts_the_solver(void **state) { assert_step_over_osc(""); }
+static void a_step_over_osc_starts_the_solver(void **) { assert_step_over_osc(""); }
 
-static void a_step_over_osc_starts_mfxlms(void **state) {
-    assert_step_over_osc("--algorithm mfxlms");
-}
+static void a_step_over_osc_starts_mfxlms(void **) { assert_step_over_osc("--algorithm mfxlms"); }
 
 static double final_level(const Recording *with, const Recording *without) {
     return recording_level(with, 8, 10) - recording_level(without, 8, 10);
@@ -119,11 +121,9 @@ static void assert_converges(const char *folder, double level) {
     lab_stop(&lab);
 }
 
-static void converges_on_a_quiet_source(void **state) {
-    assert_converges(test_data("rooms/lab"), -40);
-}
+static void converges_on_a_quiet_source(void **) { assert_converges(test_data("rooms/lab"), -40); }
 
-static void converges_through_feedback(void **state) {
+static void converges_through_feedback(void **) {
     assert_converges(room_store(room_with_feedback(room_lab("lab"), 1.5), "feedback"), 0);
 }
 
@@ -134,7 +134,7 @@ static void assert_cancels(Audio sound, double hiss, double level) {
     lab_stop(&lab);
 }
 
-static void cancels_a_helicopter(void **state) {
+static void cancels_a_helicopter(void **) {
     Audio sound = sound_helicopter(RATE);
     sound.frames = 10 * RATE;
     for (int t = 0; t < sound.frames; t++)
@@ -143,14 +143,14 @@ static void cancels_a_helicopter(void **state) {
 }
 
 // The recording holds the hiss, so that has to lie below the level that is looked for.
-static void cancels_six_harmonics(void **state) {
+static void cancels_six_harmonics(void **) {
     Audio sound = band_noise(0);
     for (int t = 0; t < sound.frames; t++)
         sound.samples[t] = 0.01 * sound_harmonics((double)t / RATE);
     assert_cancels(sound, HISS - 20, -43);
 }
 
-static void is_never_loud_on_wrong_paths(void **state) {
+static void is_never_loud_on_wrong_paths(void **) {
     const char *wrong = room_store(room_shoebox(RATE, 1, SPEAKERS, MICS, 0.3, 4096, 1), "wrong");
     Lab lab = lab_start(test_data("rooms/lab"), HISS, test_format("--mute 1 --paths %s", wrong));
     const Recording *without = lab_play_twice(&lab, band_noise(0.01));
@@ -180,11 +180,11 @@ static void assert_mends(int slip, const char *state) {
     lab_stop(&lab);
 }
 
-static void mends_a_slip_of_half_a_millisecond(void **state) { assert_mends(24, "slipped by +2"); }
+static void mends_a_slip_of_half_a_millisecond(void **) { assert_mends(24, "slipped by +2"); }
 
-static void mends_a_slip_of_a_period(void **state) { assert_mends(PERIOD, "slipped by +25"); }
+static void mends_a_slip_of_a_period(void **) { assert_mends(PERIOD, "slipped by +25"); }
 
-static void mends_a_reversed_loudspeaker(void **state) { assert_mends(0, "loudspeaker 1 is"); }
+static void mends_a_reversed_loudspeaker(void **) { assert_mends(0, "loudspeaker 1 is"); }
 
 // The worst 0.25 s from `from` on, against the last second before the fault at 4 s.
 static double cost_after(const Recording *with, const Recording *without, double from) {
@@ -194,7 +194,7 @@ static double cost_after(const Recording *with, const Recording *without, double
     return worst - (recording_level(with, 3, 4) - recording_level(without, 3, 4));
 }
 
-static void holds_still_in_a_pause(void **state) {
+static void holds_still_in_a_pause(void **) {
     Lab lab = lab_start(test_data("rooms/lab"), HISS, "--mute 1");
     Audio sound = band_noise(0.01);
     memset(sound.samples + 4 * RATE, 0, 3 * RATE * sizeof(float));
@@ -204,7 +204,7 @@ static void holds_still_in_a_pause(void **state) {
 }
 
 // JACK adds the burst, 10 dB above the noise, to what the err ports get from the room.
-static void rides_out_a_burst(void **state) {
+static void rides_out_a_burst(void **) {
     Lab lab = lab_start(test_data("rooms/lab"), HISS, "--mute 1");
     Probe *intruder = probe_open("intruder", 0, MICS);
     server_connect_all("intruder:out_", "anc:err_", MICS);
@@ -217,7 +217,7 @@ static void rides_out_a_burst(void **state) {
     lab_stop(&lab);
 }
 
-static void is_never_loud_without_a_microphone(void **state) {
+static void is_never_loud_without_a_microphone(void **) {
     Lab lab = lab_start(test_data("rooms/lab"), HISS, "--mute 1");
     const Recording *without = lab_play_twice(&lab, band_noise(0.01));
     await_true(probe_position(lab.probe) > 4 * RATE);
@@ -240,7 +240,7 @@ static double level_without_control(const Lab *lab) {
     return level_next(lab, 10);
 }
 
-static void holds_in_a_changed_room(void **state) {
+static void holds_in_a_changed_room(void **) {
     room_store(room_lab("lab-changed"), "changed");
     Lab lab = lab_start(test_data("rooms/lab"), HISS, "");
     Audio noise = band_noise(0.01);
@@ -258,7 +258,7 @@ static void holds_in_a_changed_room(void **state) {
     lab_stop(&lab);
 }
 
-static void two_sources_come_near_the_optimum(void **state) {
+static void two_sources_come_near_the_optimum(void **) {
     const Acoustics *room = room_with_second_source(room_lab("lab"), 1024);
     Lab lab = lab_start(room_store(room, "two"), HISS, "--refs 2");
     Probe *second = probe_open("second", 0, 1);
@@ -275,7 +275,7 @@ static void two_sources_come_near_the_optimum(void **state) {
     lab_stop(&lab);
 }
 
-static void recovers_from_unplugging_a_stall_and_a_period_change(void **state) {
+static void recovers_from_unplugging_a_stall_and_a_period_change(void **) {
     Lab lab = lab_start(test_data("rooms/lab"), HISS, "--band-high 1500");
     Audio noise = band_noise(0.01);
     probe_loop(lab.probe, &noise);

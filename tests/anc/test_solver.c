@@ -6,7 +6,7 @@
 
 #define SMALL "\"taps\": 256"
 
-static void cancels_at_random_sizes(void **state) {
+static void cancels_at_random_sizes(void **) {
     Random dice = {3};
     for (int trial = 0; trial < 4; trial++) {
         int refs = 1 + trial % 3, speakers = 1 + 4 * random_uniform(&dice);
@@ -21,7 +21,7 @@ static void cancels_at_random_sizes(void **state) {
     }
 }
 
-static void comes_near_the_optimum_with_two_references(void **state) {
+static void comes_near_the_optimum_with_two_references(void **) {
     const Acoustics *room = room_shoebox(8000, 2, 3, 4, 0.1, 512, 5);
     Scene *scene = scene_open((Script){room, "\"taps\": 512, \"band_high\": 1300", 64});
     scene_run(scene, 6);
@@ -40,7 +40,7 @@ static uint64_t digest_with(const char *settings) {
     return digest;
 }
 
-static void results_repeat_to_the_bit(void **state) {
+static void results_repeat_to_the_bit(void **) {
     uint64_t first = digest_with(SMALL);
     assert_true(digest_with(SMALL) == first);
     assert_true(digest_with(SMALL ", \"threads\": 3") == first);
@@ -56,7 +56,7 @@ static double band_change(const Scene *scene, double low, double high) {
     return 10 * log10(after / before);
 }
 
-static void leaves_the_noise_outside_its_band_alone(void **state) {
+static void leaves_the_noise_outside_its_band_alone(void **) {
     Scene *scene = scene_open((Script){room_exact(1, 2, 2, 2),
                                        "\"taps\": 1024, \"band_low\": 300, \"band_high\": 600", 32,
                                        .low = 50, .high = 3500});
@@ -67,7 +67,7 @@ static void leaves_the_noise_outside_its_band_alone(void **state) {
     scene_close(scene);
 }
 
-static void weights_choose_where_the_quiet_goes(void **state) {
+static void weights_choose_where_the_quiet_goes(void **) {
     const Acoustics *room = room_shoebox(8000, 1, 2, 3, 0.1, 512, 2);
     double levels[2];
     for (int favoured = 0; favoured < 2; favoured++) {
@@ -81,7 +81,7 @@ static void weights_choose_where_the_quiet_goes(void **state) {
     assert_at_most(levels[1] - levels[0], -10);
 }
 
-static void new_filters_arrive_without_a_click(void **state) {
+static void new_filters_arrive_without_a_click(void **) {
     Scene *scene =
         scene_open((Script){room_exact(1, 2, 2, 4), SMALL, 64, .sound = SOUND_HARMONICS});
     scene_run(scene, 1);
@@ -93,7 +93,7 @@ static void new_filters_arrive_without_a_click(void **state) {
     scene_close(scene);
 }
 
-static void makes_the_most_of_a_tight_limit(void **state) {
+static void makes_the_most_of_a_tight_limit(void **) {
     const Acoustics *room = room_exact(1, 3, 3, 6);
     Scene *scene = scene_open((Script){room, SMALL ", \"limit\": -40", 64});
     scene_run(scene, 4);

@@ -6,7 +6,9 @@
 
 #include <string.h>
 
-enum { PERIOD = 64, LATENCY = 20, ALGORITHMS = 4 };
+constexpr int PERIOD = 64;
+constexpr int LATENCY = 20;
+constexpr int ALGORITHMS = 4;
 
 static Script script_for(int algorithm) {
     return (Script){room_exact(1, 3, 4, 11),
@@ -29,7 +31,7 @@ static void scene_finish(Scene *scene) {
     scene_close(scene);
 }
 
-static void mends_slips_and_reversals(void **state) {
+static void mends_slips_and_reversals(void **) {
     static const int slips[] = {4, PERIOD, -15, 0};
     for (int trial = 0; trial < ALGORITHMS * 2; trial++) {
         Scene *scene = scene_settled(trial / 2);
@@ -44,7 +46,7 @@ static void mends_slips_and_reversals(void **state) {
     }
 }
 
-static void mends_what_was_wrong_from_the_start(void **state) {
+static void mends_what_was_wrong_from_the_start(void **) {
     for (int algorithm = ALGORITHM_SOLVER; algorithm <= ALGORITHM_MFXLMS; algorithm++) {
         Scene *scene = scene_open(script_for(algorithm));
         scene->slip = 30;
@@ -61,7 +63,7 @@ static void scene_amplify(Scene *scene, float gain) {
         scene->speaker_gain[speaker] = gain;
 }
 
-static void follows_amplifiers_that_are_turned_up_and_down_again(void **state) {
+static void follows_amplifiers_that_are_turned_up_and_down_again(void **) {
     test_skip_if_emulated();
     for (int algorithm = ALGORITHM_SOLVER; algorithm <= ALGORITHM_MFXLMS; algorithm += 2) {
         Scene *scene = scene_settled(algorithm);
@@ -79,7 +81,7 @@ static void follows_amplifiers_that_are_turned_up_and_down_again(void **state) {
 
 // The source swells past what the outputs can match, and dies away, as speech does. The paths are
 // right all the while.
-static void mends_nothing_that_is_sound(void **state) {
+static void mends_nothing_that_is_sound(void **) {
     test_skip_if_emulated();
     Random dice = {5};
     for (int speakers = 1; speakers <= 2; speakers++) {
@@ -96,7 +98,7 @@ static void mends_nothing_that_is_sound(void **state) {
     }
 }
 
-static void gives_up_on_wrong_paths_until_reset(void **state) {
+static void gives_up_on_wrong_paths_until_reset(void **) {
     test_skip_if_emulated();
     for (int algorithm = ALGORITHM_SOLVER; algorithm <= ALGORITHM_NFXLMS; algorithm++) {
         Script script = script_for(algorithm);
@@ -115,7 +117,7 @@ static void gives_up_on_wrong_paths_until_reset(void **state) {
     }
 }
 
-static void stops_when_the_amplifier_is_off(void **state) {
+static void stops_when_the_amplifier_is_off(void **) {
     Scene *scene = scene_settled(ALGORITHM_SOLVER);
     memset(scene->speaker_gain, 0, sizeof scene->speaker_gain);
     scene_run(scene, 6);
@@ -124,7 +126,7 @@ static void stops_when_the_amplifier_is_off(void **state) {
     scene_finish(scene);
 }
 
-static void stops_a_howl(void **state) {
+static void stops_a_howl(void **) {
     test_skip_if_emulated();
     Script script = script_for(ALGORITHM_SOLVER);
     script.room = room_with_feedback(script.room, 12);
@@ -138,7 +140,7 @@ static void stops_a_howl(void **state) {
     scene_close(scene);
 }
 
-static void holds_through_a_burst_and_a_pause(void **state) {
+static void holds_through_a_burst_and_a_pause(void **) {
     test_skip_if_emulated();
     for (int algorithm = 0; algorithm < ALGORITHMS; algorithm++) {
         Scene *scene = scene_settled(algorithm);
@@ -160,7 +162,7 @@ static void holds_through_a_burst_and_a_pause(void **state) {
     }
 }
 
-static void goes_on_after_a_knock_on_the_reference(void **state) {
+static void goes_on_after_a_knock_on_the_reference(void **) {
     test_skip_if_emulated();
     for (int algorithm = ALGORITHM_SOLVER; algorithm <= ALGORITHM_MFXLMS; algorithm += 2) {
         Scene *scene = scene_settled(algorithm);
@@ -187,14 +189,14 @@ static double penalty_after_growth(double start, double harm) {
     return drift.penalty;
 }
 
-static void penalises_more_output_only_where_it_does_harm(void **state) {
+static void penalises_more_output_only_where_it_does_harm(void **) {
     for (int start = 0; start < 8; start++)
         assert_at_most(penalty_after_growth(start, 0.3), 0);
     assert_at_least(penalty_after_growth(1.5, 2), 0.01);
 }
 
 // The reference is a tone that has nothing to do with the noise.
-static void adds_nothing_to_noise_that_it_cannot_cancel(void **state) {
+static void adds_nothing_to_noise_that_it_cannot_cancel(void **) {
     Script script = script_for(ALGORITHM_NFXLMS);
     script.settings =
         "\"taps\": 256, \"algorithm\": \"nfxlms\", \"step\": 0.25, \"frequency\": 110";
@@ -207,7 +209,7 @@ static void adds_nothing_to_noise_that_it_cannot_cancel(void **state) {
 }
 
 // The same loudspeakers, with one source after another.
-static void follows_a_source_that_keeps_moving(void **state) {
+static void follows_a_source_that_keeps_moving(void **) {
     test_skip_if_emulated();
     Scene *scene = scene_settled(ALGORITHM_SOLVER);
     for (int move = 1; move <= 12; move++) {
@@ -226,7 +228,7 @@ static void follows_a_source_that_keeps_moving(void **state) {
     scene_finish(scene);
 }
 
-static void keeps_its_filter_over_skipped_frames_and_period_changes(void **state) {
+static void keeps_its_filter_over_skipped_frames_and_period_changes(void **) {
     for (int algorithm = ALGORITHM_SOLVER; algorithm <= ALGORITHM_MFXLMS; algorithm += 2) {
         Scene *scene = scene_settled(algorithm);
         scene->speaker_gain[0] = -1;
@@ -252,7 +254,7 @@ static void keeps_its_filter_over_skipped_frames_and_period_changes(void **state
     }
 }
 
-static void keeps_its_filter_when_the_gpu_is_lost(void **state) {
+static void keeps_its_filter_when_the_gpu_is_lost(void **) {
     for (int algorithm = ALGORITHM_SOLVER; algorithm <= ALGORITHM_MFXLMS; algorithm += 2) {
         gpu_fault("");
         Scene *scene = scene_settled(algorithm);

@@ -4,13 +4,15 @@
 #include "common/host/instance.h"
 #include "tests/support/check.h"
 
-enum { RATE = 48000, PERIOD = 256, BLOCKS = 4 };
+constexpr int RATE = 48000;
+constexpr int PERIOD = 256;
+constexpr int BLOCKS = 4;
 
 static bool engine_learns(const char *json, bool trial) {
     float taps[2 * PERIOD] = {[PERIOD] = 1}, noise[PERIOD], played[PERIOD];
     Responses paths = {RATE, 1, 1, COUNT(taps), .taps = taps};
     Settings *settings = settings_new(&anc_client);
-    assert_ok(settings_parse(settings, json, NULL, &error));
+    assert_ok(settings_parse(settings, json, nullptr, &error));
     ((AncParams *)settings->params)->given_paths = &paths;
     Instance *instance;
     assert_ok(instance =
@@ -32,7 +34,7 @@ static bool engine_learns(const char *json, bool trial) {
     return played[PERIOD - 1] != 0;
 }
 
-static void a_trial_learns_at_once_even_if_the_client_starts_idle(void **state) {
+static void a_trial_learns_at_once_even_if_the_client_starts_idle(void **) {
     const char *idle = "{\"algorithm\": \"mfxlms\", \"step\": 0, \"mute\": true}";
     assert_true(engine_learns(idle, true));
     assert_false(engine_learns(idle, false));

@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { PATIENCE_MS = 120000 };
+constexpr int PATIENCE_MS = 120000;
 
 static struct {
     int to, from, calls;
@@ -20,8 +20,8 @@ static struct {
     cJSON *answer;
 } browser = {.to = -1, .from = -1};
 
-static cJSON *browser_read(void) {
-    AUTO_FREE char *text = NULL;
+static cJSON *browser_read() {
+    AUTO_FREE char *text = nullptr;
     size_t size = 0;
     do {
         text = memory_resize(text, ROUND_UP(size + 1, 4096));
@@ -66,7 +66,7 @@ static int pipe_open(int old, const char *path) {
     return open(path, O_RDWR | O_CLOEXEC);
 }
 
-void browser_start(void) {
+void browser_start() {
     Outcome found = test_run("command -v chromium || command -v chromium-browser");
     if (found.status != 0)
         skip();
@@ -74,7 +74,7 @@ void browser_start(void) {
     browser.to = pipe_open(browser.to, to);
     browser.from = pipe_open(browser.from, from);
     browser.session = "";
-    browser.fault = NULL;
+    browser.fault = nullptr;
     program_start("%.*s --headless --remote-debugging-pipe %s --disable-gpu --disable-quic "
                   "--no-first-run --disable-background-networking --disable-component-update "
                   "--disable-sync --disable-dev-shm-usage --no-proxy-server "
@@ -112,7 +112,7 @@ static const cJSON *browser_evaluate(const char *expression) {
 }
 
 double browser_number(const char *format, ...) {
-    AUTO_FREE char *expression = NULL;
+    AUTO_FREE char *expression = nullptr;
     va_list arguments;
     va_start(arguments, format);
     assert_true(vasprintf(&expression, format, arguments) > 0);
@@ -151,7 +151,7 @@ void browser_type(const char *selector, const char *text) {
                  "\"type\":\"keyDown\",\"windowsVirtualKeyCode\":13,\"text\":\"\\r\"");
 }
 
-void browser_assert_clean(void) {
+void browser_assert_clean() {
     browser_number("0");
     if (browser.fault)
         check_fail(__FILE__, __LINE__, "%s", browser.fault);

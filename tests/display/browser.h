@@ -3,7 +3,7 @@
 
 #include "tests/support/program.h"
 
-void browser_start(void); // skips the test where there is no Chromium
+void browser_start(); // skips the test where there is no Chromium
 void browser_resize(int width, int height);
 void browser_visit(int port);
 
@@ -18,4 +18,4 @@ void browser_click(const char *selector, double along);
 void browser_type(const char *selector, const char *text);
 
 // Fails the test if the page has thrown an exception or has broken its content security policy.
-void browser_assert_clean(void);
+void browser_assert_clean();

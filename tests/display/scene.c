@@ -3,7 +3,11 @@
 
 #define ROOM_OPTIONS "--rt60 0 --noise -90"
 
-enum { RATE = 16000, PERIOD = 256, SPEAKERS = 4, MICS = 2, ARRAY_CHANNELS = 4 };
+constexpr int RATE = 16000;
+constexpr int PERIOD = 256;
+constexpr int SPEAKERS = 4;
+constexpr int MICS = 2;
+constexpr int ARRAY_CHANNELS = 4;
 
 Player player_start(const char *name, const char *command) {
     int port = osc_free_port();
@@ -20,13 +24,13 @@ void scene_start(Player *fmgen, Player *room) {
     server_connect("fmgen:out_1", "room:src_1");
 }
 
-Player scene_add_localizer(void) {
+Player scene_add_localizer() {
     Player localizer = player_start("localizer", "tacet-localizer");
     server_connect_all("room:array_", "localizer:in_", ARRAY_CHANNELS);
     return localizer;
 }
 
-Player scene_add_anc(void) {
+Player scene_add_anc() {
     const char *paths = test_scratch("paths");
     assert_int_equal(
         test_run("tacet-room export " ROOM_OPTIONS " --rate %d --output '%s'", RATE, paths).status,

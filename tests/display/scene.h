@@ -10,7 +10,7 @@ typedef struct {
 
 // The server, a generator of noise, and the room that it sounds in.
 void scene_start(Player *fmgen, Player *room);
-Player scene_add_localizer(void);
-Player scene_add_anc(void);
+Player scene_add_localizer();
+Player scene_add_anc();
 
 Player player_start(const char *name, const char *command); // waits until it answers

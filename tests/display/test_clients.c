@@ -63,7 +63,7 @@ static void check_a_large_bank_is_paged(Player bank, Display display) {
 
 // Counts the pixels that have the colour of "after", in each chart's canvas.
 static void check_the_charts_are_drawn(Display display) {
-    if (http_get(display.page_port, "/uPlot.min.css", NULL).status != 200) {
+    if (http_get(display.page_port, "/uPlot.min.css", nullptr).status != 200) {
         assert_contains(browser_text(".chart"), "no charts");
         return;
     }
@@ -76,14 +76,14 @@ static void check_the_charts_are_drawn(Display display) {
                        chart) > 20);
 }
 
-static void check_it_fits_a_phone(void) {
+static void check_it_fits_a_phone() {
     browser_resize(360, 740);
     browser_number("document.querySelectorAll('details').forEach((one) => (one.open = true))");
     await_true(browser_number("document.documentElement.scrollWidth") <= 360);
     assert_at_least(browser_number("$('.mute').offsetHeight"), 60);
 }
 
-static void the_page_shows_and_controls_a_rig(void **state) {
+static void the_page_shows_and_controls_a_rig(void **) {
     Player fmgen, room;
     scene_start(&fmgen, &room);
     browser_start();

@@ -8,7 +8,7 @@ static void require_program(const char *name) {
         skip();
 }
 
-static void python_turns_direction_into_pitch(void **state) {
+static void python_turns_direction_into_pitch(void **) {
     require_program("python3");
     Player noise, room;
     scene_start(&noise, &room);
@@ -28,7 +28,7 @@ static const char hands[] = "#N canvas 0 0 400 300 12;\n"
                             "#X connect 0 0 1 0;\n"
                             "#X connect 1 1 2 0;\n";
 
-static void pure_data_reads_and_controls_anc(void **state) {
+static void pure_data_reads_and_controls_anc(void **) {
     require_program("pd");
     Player noise, room;
     scene_start(&noise, &room);

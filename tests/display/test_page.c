@@ -74,7 +74,7 @@ static void check_tracks_come_and_go(Osc *sender) {
     await_true(!browser_has(".dot"));
 }
 
-static void the_page_shows_any_client_and_outlasts_the_display(void **state) {
+static void the_page_shows_any_client_and_outlasts_the_display(void **) {
     browser_start();
     // Below the ports that the system hands out, so that it is still free for the second start.
     const char *port = test_format("--http-port %d", 20000 + 2 * (getpid() % 5000));

@@ -41,18 +41,18 @@ static void mock_settle(Display display, Osc *mock) {
                 strstr(http_body(display.query_port, "/lamp/heat?VALUE"), expected)));
 }
 
-static void serves_the_page_from_inside_the_program(void **state) {
+static void serves_the_page_from_inside_the_program(void **) {
     Display display = display_start("");
-    Reply page = http_get(display.page_port, "/", NULL);
+    Reply page = http_get(display.page_port, "/", nullptr);
     assert_int_equal(page.status, 200);
     assert_contains(page.body, "<title>Tacet</title>");
     assert_contains(page.head, "default-src 'self'; frame-ancestors 'none'");
-    assert_contains(http_get(display.page_port, "/main.js", NULL).head, "javascript");
-    assert_int_equal(http_get(display.page_port, "/../meson.build", NULL).status, 404);
+    assert_contains(http_get(display.page_port, "/main.js", nullptr).head, "javascript");
+    assert_int_equal(http_get(display.page_port, "/../meson.build", nullptr).status, 404);
     assert_int_equal(program_stop(display.program).status, 0);
 }
 
-static void listens_on_loopback_only(void **state) {
+static void listens_on_loopback_only(void **) {
     Display display = display_start("");
     int ports[] = {display.page_port, display.query_port, display.osc_port};
     for (int i = 0; i < COUNT(ports); i++)
@@ -62,22 +62,22 @@ static void listens_on_loopback_only(void **state) {
             0);
 }
 
-static void refuses_foreign_hosts_and_origins(void **state) {
+static void refuses_foreign_hosts_and_origins(void **) {
     static const struct {
         const char *host, *origin;
         bool allowed;
     } cases[] = {
-        {"127.0.0.1:9310", NULL, true},
+        {"127.0.0.1:9310", nullptr, true},
         {"LocalHost:8000", "http://localhost:8000", true},
         {"[::1]:9310", "http://[::1]:9310", true},
         {"studio.test", "https://studio.test", true},
-        {"other.test", NULL, false},
+        {"other.test", nullptr, false},
         {"other.test:9310", "http://other.test:9310", false},
-        {"localhost.other.test", NULL, false},
-        {"127.0.0.1.other.test", NULL, false},
-        {"localhost:9310@other.test", NULL, false},
-        {"192.0.2.7:9310", NULL, false},
-        {"[::1", NULL, false},
+        {"localhost.other.test", nullptr, false},
+        {"127.0.0.1.other.test", nullptr, false},
+        {"localhost:9310@other.test", nullptr, false},
+        {"192.0.2.7:9310", nullptr, false},
+        {"[::1", nullptr, false},
         {"127.0.0.1:9310", "http://other.test", false},
         {"127.0.0.1:9310", "http://127.0.0.1:8000", false},
         {"127.0.0.1:9310", "http://127.0.0.1:9310.other.test", false},
@@ -96,7 +96,7 @@ static void refuses_foreign_hosts_and_origins(void **state) {
     }
 }
 
-static void names_the_cause_of_a_bad_start(void **state) {
+static void names_the_cause_of_a_bad_start(void **) {
     static const char *const cases[][2] = {
         {"--http-port 70000", "65534"},
         {"--client nowhere", "HOST:PORT"},
@@ -114,7 +114,7 @@ static void names_the_cause_of_a_bad_start(void **state) {
     assert_contains(second.err, "in use");
 }
 
-static void finds_a_given_client_and_leaves_politely(void **state) {
+static void finds_a_given_client_and_leaves_politely(void **) {
     Osc *ear = osc_open(0);
     Display display = display_start(test_format("--client 127.0.0.1:%d", osc_port(ear)));
     osc_expect(ear, "/describe");
@@ -125,7 +125,7 @@ static void finds_a_given_client_and_leaves_politely(void **state) {
     osc_expect(mock, "/lamp/unsubscribe");
 }
 
-static void serves_oscquery(void **state) {
+static void serves_oscquery(void **) {
     Display display = display_start("");
     Osc *mock = mock_join(display);
     osc_send(mock, "/lamp/glow f 0.2");
@@ -140,23 +140,23 @@ static void serves_oscquery(void **state) {
     assert_string_equal(http_body(display.page_port, "/lamp/glow?VALUE"), "{\"VALUE\":[0.2]}");
     assert_contains(http_body(port, "/lamp/tint?RANGE"), "[{\"VALS\":[\"red\",\"blue\"]}]");
     assert_string_equal(http_body(port, "/lamp/tint?ACCESS"), "{\"ACCESS\":1}");
-    assert_int_equal(http_get(port, "/lamp/bulb/change?VALUE", NULL).status, 204);
-    assert_int_equal(http_get(port, "/lamp/glow?COLOUR", NULL).status, 400);
-    assert_int_equal(http_get(port, "/lamp/Glow", NULL).status, 404);
+    assert_int_equal(http_get(port, "/lamp/bulb/change?VALUE", nullptr).status, 204);
+    assert_int_equal(http_get(port, "/lamp/glow?COLOUR", nullptr).status, 400);
+    assert_int_equal(http_get(port, "/lamp/Glow", nullptr).status, 404);
 }
 
-static void passes_commands_on_and_streams_values(void **state) {
+static void passes_commands_on_and_streams_values(void **) {
     Display display = display_start("");
     Osc *mock = mock_join(display);
     const char *info = http_body(display.page_port, "/?HOST_INFO");
     assert_contains(info, "\"OSC_PORT\":");
-    Osc *controller = osc_open((int)strtol(strstr(info, "\"OSC_PORT\":") + 11, NULL, 10));
+    Osc *controller = osc_open((int)strtol(strstr(info, "\"OSC_PORT\":") + 11, nullptr, 10));
     osc_send(controller, "/lamp/lit f 1.5");
     assert_near(osc_expect(mock, "/lamp/lit")->numbers[0], 1.5, 0);
     osc_send(controller, "/*/panic");
     osc_expect(mock, "/*/panic");
 
-    int socket = websocket_open(display.query_port, NULL);
+    int socket = websocket_open(display.query_port, nullptr);
     static char bytes[MAX_DATAGRAM];
     websocket_command(socket, "LISTEN", "/lamp/glow");
     websocket_send(socket, true, bytes, message_encode(bytes, "lamp", &(Message){"bulb/change"}));
@@ -170,7 +170,7 @@ static void passes_commands_on_and_streams_values(void **state) {
 }
 
 // Hearing a remote client must not let the network command the local ones.
-static void another_sender_neither_commands_nor_replaces_a_live_client(void **state) {
+static void another_sender_neither_commands_nor_replaces_a_live_client(void **) {
     Display display = display_start("");
     Osc *mock = mock_join(display), *other = osc_open(display.osc_port);
     await_true((describe(mock), describe(other),
@@ -181,10 +181,10 @@ static void another_sender_neither_commands_nor_replaces_a_live_client(void **st
     await_true((describe(other), osc_receive(other, "/lamp/subscribe", 0.2)));
 }
 
-static void a_reader_gets_the_latest_of_each_value_and_of_each_track(void **state) {
+static void a_reader_gets_the_latest_of_each_value_and_of_each_track(void **) {
     Display display = display_start("");
     Osc *mock = mock_join(display);
-    int socket = websocket_open(display.page_port, NULL);
+    int socket = websocket_open(display.page_port, nullptr);
     assert_non_null(packet_find(changes(socket), "/description"));
     for (int i = 1; i <= 20; i++)
         osc_bundle(mock, 0, "/lamp/glow i %d; /lamp/doa ifff %d 0 0 1", i, i % 2);
@@ -213,10 +213,10 @@ static void flood(Display display, Osc *mock, int first) {
     mock_settle(display, mock);
 }
 
-static void memory_stays_flat_under_a_flood_with_a_browser_that_never_reads(void **state) {
+static void memory_stays_flat_under_a_flood_with_a_browser_that_never_reads(void **) {
     Display display = display_start("");
     Osc *mock = mock_join(display);
-    int stuck = websocket_open(display.page_port, NULL), idle = tcp_open(display.page_port);
+    int stuck = websocket_open(display.page_port, nullptr), idle = tcp_open(display.page_port);
     long memory[6];
     for (int round = 0; round < COUNT(memory); round++) {
         for (int i = 0; i < 20; i++)
@@ -227,7 +227,7 @@ static void memory_stays_flat_under_a_flood_with_a_browser_that_never_reads(void
 #if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__) // they keep freed memory
     assert_at_most(memory[COUNT(memory) - 1] - memory[1], 4000);    // kB; 80 MB were sent
 #endif
-    int fresh = websocket_open(display.page_port, NULL);
+    int fresh = websocket_open(display.page_port, nullptr);
     assert_non_null(packet_find(changes(fresh), "/description"));
     assert_int_equal(program_stop(display.program).status, 0);
     close(fresh);
@@ -235,35 +235,39 @@ static void memory_stays_flat_under_a_flood_with_a_browser_that_never_reads(void
     close(idle);
 }
 
-static void survives_damaged_packets_and_descriptions(void **state) {
+static void survives_damaged_packets_and_descriptions(void **) {
     Display display = display_start("");
     Osc *mock = mock_join(display);
-    int socket = websocket_open(display.page_port, NULL);
+    int socket = websocket_open(display.page_port, nullptr);
     static char bytes[MAX_DATAGRAM];
     Random random = {.seed = 7};
     for (int i = 0; i < 1500; i++) {
-        size_t size =
-            message_encode(bytes, NULL, &(Message){"/lamp/description", "s", {{.s = description}}});
+        size_t size = message_encode(bytes, nullptr,
+                                     &(Message){"/lamp/description", "s", {{.s = description}}});
         for (int damage = 0; damage <= i % 3; damage++)
             bytes[(int)(random_uniform(&random) * size)] = (char)(random_uniform(&random) * 128);
         osc_send_bytes(mock, bytes, i % 7 ? size : (size_t)(random_uniform(&random) * size));
         websocket_send(socket, i % 2, bytes, i % 125);
         if (i % 10 == 0)
-            assert_int_equal(http_get(display.query_port, "/", NULL).status, 200);
+            assert_int_equal(http_get(display.query_port, "/", nullptr).status, 200);
     }
     assert_non_null(packet_find(changes(socket), "/client"));
     close(socket);
     assert_int_equal(program_stop(display.program).status, 0);
 }
 
-enum { BINARY = 0x02, FINAL = 0x80, TOO_LARGE = 1009, MALFORMED = 1002 }; // of WebSocket frames
+// Of WebSocket frames.
+constexpr int BINARY = 0x02;
+constexpr int FINAL = 0x80;
+constexpr int TOO_LARGE = 1009;
+constexpr int MALFORMED = 1002;
 
-static void a_message_past_the_limit_is_refused_before_it_arrives(void **state) {
+static void a_message_past_the_limit_is_refused_before_it_arrives(void **) {
     Display display = display_start("");
     static const char zeros[MAX_DATAGRAM];
     static const uint64_t sizes[] = {MAX_DATAGRAM + 1, 1 << 30, UINT64_MAX};
     for (int i = 0; i < COUNT(sizes); i++) {
-        int socket = websocket_open(display.page_port, NULL);
+        int socket = websocket_open(display.page_port, nullptr);
         websocket_send_head(socket, FINAL | BINARY, sizes[i]);
         assert_int_equal(websocket_close_reason(socket), TOO_LARGE);
         int sent = 0;
@@ -272,7 +276,7 @@ static void a_message_past_the_limit_is_refused_before_it_arrives(void **state) 
         assert_true(sent < 1000);
         close(socket);
     }
-    int socket = websocket_open(display.page_port, NULL);
+    int socket = websocket_open(display.page_port, nullptr);
     websocket_send_head(socket, BINARY, sizeof zeros); // a first fragment that just fits
     send(socket, zeros, sizeof zeros, MSG_NOSIGNAL);
     websocket_send_head(socket, FINAL, 1);
@@ -280,12 +284,12 @@ static void a_message_past_the_limit_is_refused_before_it_arrives(void **state) 
     close(socket);
 }
 
-static void fragments_make_one_message(void **state) {
+static void fragments_make_one_message(void **) {
     Display display = display_start("");
     Osc *mock = mock_join(display);
     static char bytes[MAX_DATAGRAM];
     size_t size = message_encode(bytes, "lamp", &(Message){"lit", "f", {{.f = 1.5F}}});
-    int socket = websocket_open(display.page_port, NULL);
+    int socket = websocket_open(display.page_port, nullptr);
     websocket_send_head(socket, BINARY, 5);
     send(socket, bytes, 5, MSG_NOSIGNAL);
     websocket_send_head(socket, FINAL, size - 5);
@@ -305,7 +309,7 @@ static const char *repeated(const char *text, int times) {
 }
 
 // Each would make a tree that is too deep for a thread's stack, or too large for the memory.
-static void an_outsize_description_is_ignored(void **state) {
+static void an_outsize_description_is_ignored(void **) {
     const char *const rows[] = {
         test_format("\"name\":\"%s\"", repeated("a/", 20000)),
         test_format("\"name\":\"a\",\"when\":\"live\",\"singular\":\"%s\"", repeated("a/", 20000)),
@@ -320,11 +324,11 @@ static void an_outsize_description_is_ignored(void **state) {
             test_format("{\"name\":\"odd\",\"meters\":[],\"params\":[{%s}]}", rows[i]);
         osc_send_message(mock, (Message){"/odd/description", "s", {{.s = json}}});
         mock_settle(display, mock);
-        assert_int_equal(http_get(display.query_port, "/odd", NULL).status, 404);
+        assert_int_equal(http_get(display.query_port, "/odd", nullptr).status, 404);
     }
 }
 
-static void a_nil_is_no_value(void **state) {
+static void a_nil_is_no_value(void **) {
     Display display = display_start("");
     Osc *mock = mock_join(display);
     static const char bytes[] = "/lamp/glow\0\0,iNif\0\0\0"

@@ -7,18 +7,16 @@
 #include <string.h>
 #include <unistd.h>
 
-enum {
-    MAX_REPLY = 1 << 20,
-    OPCODE_TEXT = 1,
-    OPCODE_BINARY = 2,
-    OPCODE_CLOSE = 8,
-    OPCODE_PING = 9,
-    OPCODE_PONG = 10
-};
+constexpr int MAX_REPLY = 1 << 20;
+constexpr int OPCODE_TEXT = 1;
+constexpr int OPCODE_BINARY = 2;
+constexpr int OPCODE_CLOSE = 8;
+constexpr int OPCODE_PING = 9;
+constexpr int OPCODE_PONG = 10;
 
 static int number_after(const char *text, const char *words) {
     assert_contains(text, words);
-    return (int)strtol(strstr(text, words) + strlen(words), NULL, 10);
+    return (int)strtol(strstr(text, words) + strlen(words), nullptr, 10);
 }
 
 Display display_start(const char *options) {
@@ -70,7 +68,7 @@ Reply http_get(int port, const char *path, const char *headers) {
     return reply;
 }
 
-const char *http_body(int port, const char *path) { return http_get(port, path, NULL).body; }
+const char *http_body(int port, const char *path) { return http_get(port, path, nullptr).body; }
 
 int websocket_open(int port, const char *headers) {
     int opened = request_send(port, "/", headers,
@@ -146,10 +144,10 @@ const Request *packet_find(const Packet *packet, const char *address) {
     for (int i = 0; i < packet->count; i++)
         if (strcmp(packet->requests[i].address, address) == 0)
             return &packet->requests[i];
-    return NULL;
+    return nullptr;
 }
 
 void osc_send_message(Osc *osc, Message message) {
     static char bytes[MAX_DATAGRAM];
-    osc_send_bytes(osc, bytes, message_encode(bytes, NULL, &message));
+    osc_send_bytes(osc, bytes, message_encode(bytes, nullptr, &message));
 }

@@ -18,7 +18,7 @@ typedef struct {
 } Reply;
 
 int tcp_open(int port);
-// `headers` end with "\r\n". NULL stands for the Host header that a browser would send.
+// `headers` end with "\r\n". nullptr stands for the Host header that a browser would send.
 Reply http_get(int port, const char *path, const char *headers);
 const char *http_body(int port, const char *path);
 
@@ -32,7 +32,7 @@ int websocket_close_reason(int socket);
 void websocket_command(int socket, const char *command, const char *data);
 // The next frame of OSC, valid until the next call.
 const Packet *websocket_receive(int socket);
-// The first message to this address, or NULL.
+// The first message to this address, or nullptr.
 const Request *packet_find(const Packet *, const char *address);
 
 // Sends any one message, which may hold spaces or many floats.

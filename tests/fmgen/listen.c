@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum { TAPE_ROOM = 2 * RATE };
+constexpr int TAPE_ROOM = 2 * RATE;
 
 const char *preset_json(const char *members) {
     char *json = (char *)test_format("{%s}", members);
@@ -18,7 +18,7 @@ const char *preset_json(const char *members) {
 Offline *bank_open(int period, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    AUTO_FREE char *members = NULL;
+    AUTO_FREE char *members = nullptr;
     assert_true(vasprintf(&members, format, arguments) >= 0);
     va_end(arguments);
     return test_open(&fmgen_client, RATE, period, "%s", preset_json(members));
@@ -27,12 +27,12 @@ Offline *bank_open(int period, const char *format, ...) {
 bool bank_opens(const char *members, Error *error) {
     Settings *settings = settings_new(&fmgen_client);
     settings->host->backend = BACKEND_CPU;
-    Offline *offline = settings_parse(settings, preset_json(members), NULL, error)
+    Offline *offline = settings_parse(settings, preset_json(members), nullptr, error)
                            ? offline_open(settings, (OfflineFormat){RATE, 256}, error)
-                           : NULL;
+                           : nullptr;
     offline_close(offline);
     settings_free(settings);
-    return offline != NULL;
+    return offline != nullptr;
 }
 
 const FmgenParams *bank_params(const Offline *offline) {
@@ -41,7 +41,7 @@ const FmgenParams *bank_params(const Offline *offline) {
 
 static Arena tapes;
 
-Tape *tape_new(void) { return ARENA_NEW(&tapes, Tape, 1); }
+Tape *tape_new() { return ARENA_NEW(&tapes, Tape, 1); }
 
 void tape_record(Tape *tape, Offline *offline, int frames) {
     if (!tape->audio.samples)
@@ -173,7 +173,7 @@ static void transform(const float *samples, int stride, double complex *bins) {
     for (int i = 0; i < radix; i++)
         transform(samples + i * stride, stride * radix, bins + i * part);
     for (int k = 0; k < part; k++) {
-        double complex sums[5] = {0};
+        double complex sums[5] = {};
         for (int j = 0; j < radix; j++)
             for (int i = 0; i < radix; i++)
                 sums[j] += bins[i * part + k] * root(i * (k + j * part) * stride);
@@ -193,7 +193,7 @@ const double *lines_of(const float *samples) {
 
 // A windowed high-pass that is flat from 4 kHz and 120 dB down below 3 kHz.
 double peak_above_4k(const float *samples, int count) {
-    enum { HALF = 200 };
+    constexpr int HALF = 200;
     double taps[2 * HALF + 1], peak = 0, cutoff = 2 * M_PI * 3500 / RATE;
     for (int i = -HALF; i <= HALF; i++)
         taps[HALF + i] = i ? -sin(cutoff * i) / (M_PI * i) * pow(cos(M_PI / 2 * i / HALF), 6)

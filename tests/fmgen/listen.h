@@ -11,8 +11,8 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { RATE = 48000 };
-#define DAY (INT64_C(86400) * RATE)
+constexpr int RATE = 48000;
+constexpr int64_t DAY = INT64_C(86400) * RATE;
 
 // The members of a preset, without braces and with ' for ".
 const char *preset_json(const char *members);
@@ -21,7 +21,7 @@ bool bank_opens(const char *members, Error *);
 const FmgenParams *bank_params(const Offline *);
 #define CHANGE(bank, ...) assert_ok(offline_change(bank, test_format(__VA_ARGS__), &error))
 
-// Appends so many frames to a recording, which starts as {0} and holds at most two seconds.
+// Appends so many frames to a recording, which starts as {} and holds at most two seconds.
 // Recordings live until the program ends. Their `frames` is their room; `length` is what they hold.
 typedef struct {
     Audio audio;
@@ -29,7 +29,7 @@ typedef struct {
     MidiEvent events[1024];
     int event_count;
 } Tape;
-Tape *tape_new(void);
+Tape *tape_new();
 void tape_record(Tape *, Offline *, int frames);
 Tape *bank_record(Offline *, int frames); // on a new tape; closes the bank
 static inline float *tape_at(const Tape *tape, int channel) {

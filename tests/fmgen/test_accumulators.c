@@ -2,8 +2,8 @@
 #include "clients/fmgen/synth/recurrence.h"
 #include "tests/fmgen/listen.h"
 
-#define INPUT 1.25e-5
-enum { ADDITIONS = 24000 };
+constexpr double INPUT = 1.25e-5;
+constexpr int ADDITIONS = 24000;
 
 // The paper's processor. Numbers are integers of 2^-80, which holds all of them exactly.
 typedef __int128 Exact;
@@ -42,7 +42,7 @@ static double paper_error(Arithmetic arithmetic, int threshold) {
     return fabs(ldexp((double)add(arithmetic, first, second), -80) - ADDITIONS * INPUT);
 }
 
-static void the_twelve_errors_reproduce(void **state) {
+static void the_twelve_errors_reproduce(void **) {
     static const int bits[] = {24, 32, 53}, thresholds[2][3] = {{8, 7, 6}, {9, 9, 9}};
     static const double published[2][6] = {
         {2.39e-5, 2.73e-7, 8.00e-14, 1.19e-8, 5.36e-10, 2.78e-16},
@@ -57,7 +57,7 @@ static void the_twelve_errors_reproduce(void **state) {
 }
 
 static double float_error(bool two) {
-    Sum sum = {0};
+    Sum sum = {};
     double worst = 0;
     for (int i = 1; i <= ADDITIONS; i++) {
         sum = sum_add(sum, lanes_all(1), lanes_all((float)INPUT), two);
@@ -66,18 +66,19 @@ static double float_error(bool two) {
     return worst;
 }
 
-static void two_accumulators_keep_a_small_input(void **state) {
+static void two_accumulators_keep_a_small_input(void **) {
     assert_near(float_error(false), 2.7e-5, 0.1e-5);
     assert_at_most(float_error(true), 7e-8);
 }
 
 // A low-pass of 65536 taps on a signal with an offset; the RMS error in units of the last place.
 static double fir_error(bool two) {
-    enum { TAPS = 65536, TRIALS = 16 };
+    constexpr int TAPS = 65536;
+    constexpr int TRIALS = 16;
     double squares = 0;
     Random random = {1};
     for (int trial = 0; trial < TRIALS; trial++) {
-        Sum sum = {0};
+        Sum sum = {};
         double exact = 0;
         for (int i = 0; i < TAPS; i++) {
             float tap = (float)((1.08 - 0.92 * cos(2 * M_PI * i / TAPS)) / TAPS);
@@ -90,7 +91,7 @@ static double fir_error(bool two) {
     return sqrt(squares / TRIALS);
 }
 
-static void two_accumulators_sharpen_a_long_inner_product(void **state) {
+static void two_accumulators_sharpen_a_long_inner_product(void **) {
     double one = fir_error(false), two = fir_error(true);
     assert_at_least(one, 30);
     assert_at_most(two, one / 8);
@@ -110,7 +111,7 @@ static double engine_error(const char *accumulator, const char *generator, int f
     return error;
 }
 
-static void the_engine_is_closer_with_two(void **state) {
+static void the_engine_is_closer_with_two(void **) {
     const char *paper = "{'frequency': 997, 'amplitude': 1, 'fm_rate': 0.5, 'fm_depth': 0.3}";
     double two = engine_error("two", paper, RATE), one = engine_error("one", paper, RATE);
     assert_at_most(two, -55);
@@ -123,7 +124,7 @@ static const char *const many =
     "'fm_depth': 0.2, 'phase': 30}, {'output': 2, 'fm_rate': 33, 'fm_depth': 0.2, 'fm_shape':"
     "'sine'}, {'output': 3}, {'output': 3, 'am_rate': 9, 'am_depth': 1}";
 
-static void recurrences_play_any_routing_at_any_period(void **state) {
+static void recurrences_play_any_routing_at_any_period(void **) {
     assert_at_most(engine_error("two", many, 2000), -50);
     assert_at_most(engine_error("one", many, 2000), -50);
     const Tape *a = bank_record(published_open(33, "two", many), 2000);
@@ -133,7 +134,7 @@ static void recurrences_play_any_routing_at_any_period(void **state) {
 }
 
 // By then one accumulator has drifted far from the closed form.
-static void a_live_change_carries_on_from_the_drifted_phase(void **state) {
+static void a_live_change_carries_on_from_the_drifted_phase(void **) {
     Offline *bank = bank_open(2048, "'accumulator': 'one', 'generators': [{'amplitude': 1,"
                                     "'fm_rate': 0.2, 'fm_depth': 0.3}]");
     for (int block = 0; block < 50; block++)

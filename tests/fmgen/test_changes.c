@@ -6,7 +6,7 @@
 
 static double rise(double time) { return (1 - cos(M_PI * CLAMP(time / 480, 0, 1))) / 2; }
 
-static void levels_follow_raised_cosines(void **state) {
+static void levels_follow_raised_cosines(void **) {
     Offline *bank = bank_open(100, "'generators': [{'frequency': 997, 'amplitude': 0.5}]");
     Tape *tape = tape_new();
     static const char *const changes[] = {"generator/1/amplitude 0.9", "generator/1/level -20",
@@ -29,7 +29,7 @@ static void levels_follow_raised_cosines(void **state) {
     offline_close(bank);
 }
 
-static void a_frequency_glides_with_its_phase_kept(void **state) {
+static void a_frequency_glides_with_its_phase_kept(void **) {
     Offline *bank = bank_open(256, "'generators': [{'frequency': 997, 'amplitude': 1}]");
     Tape *tape = tape_new();
     tape_record(tape, bank, 1000);
@@ -96,7 +96,7 @@ static const Tape *storm_play(int period, int spacing, int frames, bool reshapes
     return tape;
 }
 
-static void a_storm_leaves_nothing_above_4_khz(void **state) {
+static void a_storm_leaves_nothing_above_4_khz(void **) {
     double worst = -400;
     for (int spacing = 4; spacing <= 400; spacing *= 10)
         for (int reshapes = 0; reshapes < 2; reshapes++) {
@@ -108,13 +108,13 @@ static void a_storm_leaves_nothing_above_4_khz(void **state) {
     assert_at_most(worst, -80);
 }
 
-static void changes_sound_the_same_at_any_period(void **state) {
+static void changes_sound_the_same_at_any_period(void **) {
     const Tape *a = storm_play(37, 700, 20000, true), *b = storm_play(1024, 700, 20000, true);
     assert_at_most(difference(tape_at(a, 0), tape_at(b, 0), a->length), -125);
 }
 
 // A constant shows the level itself. Ramps of different lengths overlap here.
-static void levels_stay_between_their_targets(void **state) {
+static void levels_stay_between_their_targets(void **) {
     Offline *bank =
         bank_open(64, "'generators': [{'frequency': 0, 'phase': 90, 'amplitude': 0.2}]");
     Tape *tape = tape_new();
@@ -133,7 +133,7 @@ static void levels_stay_between_their_targets(void **state) {
 }
 
 // Whatever was added, changed and removed on the way, a restart plays the parameters as they are.
-static void edits_arrive_at_the_generators_they_name(void **state) {
+static void edits_arrive_at_the_generators_they_name(void **) {
     Offline *bank = bank_open(128, "'ramp': 0.002, 'outputs': 3, 'generators': [{'count': 9,"
                                    "'frequency': {'from': 100, 'step': 50}, 'amplitude': 0.01}]");
     Random random = {5};
@@ -167,7 +167,7 @@ static void edits_arrive_at_the_generators_they_name(void **state) {
     offline_close(bank);
 }
 
-static void a_new_preset_crossfades_and_starts_from_its_beginning(void **state) {
+static void a_new_preset_crossfades_and_starts_from_its_beginning(void **) {
     Offline *bank = bank_open(256, "'generators': [{'amplitude': 1, 'frequency': 997}]");
     const char *next = test_file("next.json", preset_json("'gain': 20, 'generators': [{}]"));
     Tape *tape = tape_new();
@@ -186,7 +186,7 @@ static void a_new_preset_crossfades_and_starts_from_its_beginning(void **state) 
 
 // The added generator has the first one's modulator, even in mid-glide, so their frequencies stay
 // equal.
-static void a_generator_joins_the_shared_modulator(void **state) {
+static void a_generator_joins_the_shared_modulator(void **) {
     Offline *bank = bank_open(256, "'outputs': 2, 'fm_rate': 9, 'fm_depth': 0.3,"
                                    "'generators': [{'modulator': 'shared'}]");
     tape_record(tape_new(), bank, 1234);
@@ -206,7 +206,7 @@ static void a_generator_joins_the_shared_modulator(void **state) {
     assert_at_most(most, 1);
 }
 
-static void am_takes_its_phase_from_fm_once_their_rates_agree(void **state) {
+static void am_takes_its_phase_from_fm_once_their_rates_agree(void **) {
     Offline *bank = bank_open(256, "'generators': [{'frequency': 4000, 'fm_rate': 40, 'fm_depth':"
                                    "0.01, 'fm_shape': 'sine', 'am_rate': 33, 'am_depth': 1}]");
     tape_record(tape_new(), bank, 3333);
@@ -217,7 +217,7 @@ static void am_takes_its_phase_from_fm_once_their_rates_agree(void **state) {
     assert_near(lines[3960], 0, 1e-6);
 }
 
-static void changes_too_large_for_glides_do_not_click(void **state) {
+static void changes_too_large_for_glides_do_not_click(void **) {
     Offline *bank = bank_open(256, "'fm_rate': 9, 'generators': [{'count': 1050, 'amplitude':"
                                    "0.0008, 'modulator': 'shared'}]");
     Tape *tape = tape_new();
@@ -233,7 +233,7 @@ static void changes_too_large_for_glides_do_not_click(void **state) {
     offline_close(bank);
 }
 
-static void noise_and_pulses_change_live(void **state) {
+static void noise_and_pulses_change_live(void **) {
     const char *format = "'outputs': 2, 'generators': [{'waveform': 'white', 'band_low': %d,"
                          "'amplitude': %g}, {'waveform': 'pulse', 'output': 2, 'frequency': %d}]";
     Offline *bank = bank_open(256, format, 3000, 0.1, 100);
@@ -251,7 +251,7 @@ static void noise_and_pulses_change_live(void **state) {
     assert_near(peak_of(tape_at(tape, 1), tape->length), 0.11, 0.015);
 }
 
-static void panic_is_quick_whatever_the_ramp(void **state) {
+static void panic_is_quick_whatever_the_ramp(void **) {
     Offline *bank = bank_open(256, "'generators': [{'amplitude': 1}]");
     Tape *tape = tape_new();
     tape_record(tape, bank, 1000);

@@ -28,8 +28,8 @@ static void period_change(Offline *bank, int round) {
     assert_ok(offline_set_period(bank, periods[round], &error));
 }
 
-static void a_period_change_is_inaudible(void **state) {
-    const Tape *calm = trouble_play("exact", NULL), *tape = trouble_play("exact", period_change);
+static void a_period_change_is_inaudible(void **) {
+    const Tape *calm = trouble_play("exact", nullptr), *tape = trouble_play("exact", period_change);
     assert_at_most(difference(tape_at(tape, 0), tape_at(calm, 0), tape->length), -130);
 }
 
@@ -40,9 +40,9 @@ static void gpu_lose(Offline *bank, int round) {
         assert_int_equal(offline_backend(bank), BACKEND_CPU);
 }
 
-static void a_lost_gpu_keeps_the_phases(void **state) {
+static void a_lost_gpu_keeps_the_phases(void **) {
     gpu_fault("");
-    const Tape *calm = trouble_play("exact", NULL), *tape = trouble_play("exact", gpu_lose);
+    const Tape *calm = trouble_play("exact", nullptr), *tape = trouble_play("exact", gpu_lose);
     gpu_fault("");
     int back = 2560 + 512; // one block is lost, and the next fades in
     assert_at_most(difference(tape_at(tape, 0) + back, tape_at(calm, 0) + back, 3072), -125);
@@ -52,7 +52,7 @@ static void a_lost_gpu_keeps_the_phases(void **state) {
     assert_near(peak_of(tape_at(tape, 0) + back, 3072), 0.4, 0.2);
 }
 
-static void a_late_gpu_gives_silence_and_then_the_right_samples(void **state) {
+static void a_late_gpu_gives_silence_and_then_the_right_samples(void **) {
     gpu_fault("");
     Offline *bank = bank_open(256, "'ramp': 0, 'generators': [{'frequency': 997}]");
     tape_record(tape_new(), bank, 512);
@@ -71,13 +71,13 @@ static void a_late_gpu_gives_silence_and_then_the_right_samples(void **state) {
     offline_close(bank);
 }
 
-static void a_preset_too_large_for_the_gpu_is_refused(void **state) {
+static void a_preset_too_large_for_the_gpu_is_refused(void **) {
     gpu_fault("");
     Offline *bank = bank_open(256, "'ramp': 0, 'generators': [{'frequency': 997}]");
     const char *path = test_file("large.json", preset_json("'generators': [{'count': 100000,"
                                                            "'amplitude': 1e-6}]"));
     gpu_fault("memory=8000000");
-    Error refusal = {0};
+    Error refusal = {};
     assert_false(offline_change(bank, test_format("preset/load %s", path), &refusal));
     assert_contains(refusal.text, "memory");
     gpu_fault("");
@@ -87,7 +87,7 @@ static void a_preset_too_large_for_the_gpu_is_refused(void **state) {
     offline_close(bank);
 }
 
-static void skipped_frames_keep_the_clock(void **state) {
+static void skipped_frames_keep_the_clock(void **) {
     Offline *bank =
         bank_open(256, "'generators': [{'frequency': 997, 'fm_rate': 3, 'fm_depth': 0.3}]");
     tape_record(tape_new(), bank, 256);
@@ -129,18 +129,18 @@ static void frames_miss(Offline *bank, int frames) {
     gpu_fault("");
 }
 
-static void a_glide_keeps_its_course_through_an_xrun(void **state) {
+static void a_glide_keeps_its_course_through_an_xrun(void **) {
     const Tape *calm = glide_end(frames_play), *tape = glide_end(frames_skip);
     assert_at_most(difference(tape_at(tape, 0), tape_at(calm, 0), tape->length), -110);
 }
 
-static void a_glide_keeps_its_course_through_late_blocks(void **state) {
+static void a_glide_keeps_its_course_through_late_blocks(void **) {
     gpu_fault("");
     const Tape *calm = glide_end(frames_play), *tape = glide_end(frames_miss);
     assert_at_most(difference(tape_at(tape, 0), tape_at(calm, 0), tape->length), -110);
 }
 
-static void ramps_under_way_are_bounded(void **state) {
+static void ramps_under_way_are_bounded(void **) {
     Offline *bank = bank_open(256, "'generators': [{}]");
     for (int i = 2; i <= 16; i++)
         CHANGE(bank, "accumulator %s", accumulator_names[i % 2 + 1]);
@@ -151,7 +151,7 @@ static void ramps_under_way_are_bounded(void **state) {
     offline_close(bank);
 }
 
-static void a_bank_grows_past_its_spare_slots(void **state) {
+static void a_bank_grows_past_its_spare_slots(void **) {
     Offline *bank = bank_open(16, "'ramp': 0");
     for (int i = 1; i <= 4200; i++) {
         CHANGE(bank,

@@ -2,7 +2,7 @@
 #include "clients/fmgen/plan/spl.h"
 #include "tests/fmgen/listen.h"
 
-static void bad_presets_are_refused_with_the_reason(void **state) {
+static void bad_presets_are_refused_with_the_reason(void **) {
     static const char *const cases[][2] = {
         {"'generators': [{'count': 3, 'amplitude': 0.34}]", "output 1 would clip"},
         {"'generators': [{'amplitude': 0.6, 'am_rate': 40, 'am_depth': 1}]", "sum to 1.2"},
@@ -33,7 +33,7 @@ static void bad_presets_are_refused_with_the_reason(void **state) {
         assert_refused(bank_opens(cases[i][0], &error), cases[i][1]);
 }
 
-static void what_just_fits_is_played(void **state) {
+static void what_just_fits_is_played(void **) {
     static const char *const cases[] = {
         "",
         "'generators': [{'count': 1000, 'amplitude': 0.001}]",
@@ -48,7 +48,7 @@ static void what_just_fits_is_played(void **state) {
         assert_ok(bank_opens(cases[i], &error));
 }
 
-static void a_setting_without_effect_is_pointed_out(void **state) {
+static void a_setting_without_effect_is_pointed_out(void **) {
     static const char *const cases[][2] = {
         {"'generators': [{}, {'am_rate': 40}]", "generator 2: am_rate has no effect"},
         {"'generators': [{'am_depth': 1}]", "am_depth has no effect"},
@@ -66,7 +66,7 @@ static void a_setting_without_effect_is_pointed_out(void **state) {
     }
 }
 
-static void a_refused_change_changes_nothing(void **state) {
+static void a_refused_change_changes_nothing(void **) {
     Offline *bank =
         bank_open(256, "'ramp': 0, 'limit': -6, 'generators': [{'count': 2, 'amplitude':"
                        "0.24, 'frequency': {'from': 997, 'step': 100}}]");
@@ -94,7 +94,7 @@ static void a_refused_change_changes_nothing(void **state) {
 }
 
 // Half way, a gain rising tenfold and a level falling tenfold would be three times too loud.
-static void ramps_that_would_clip_together_are_refused(void **state) {
+static void ramps_that_would_clip_together_are_refused(void **) {
     Offline *bank = bank_open(256, "'generators': [{'amplitude': 0.9}]");
     const char *words = "while gain and levels ramp together";
     assert_refused(offline_change(bank, "gain 20; generator/1/amplitude 0.09", &error), words);
@@ -123,7 +123,7 @@ static double level_of(Offline *bank, int output) {
     return 10 * log10(2 * power / RATE);
 }
 
-static void levels_in_spl_go_through_the_table(void **state) {
+static void levels_in_spl_go_through_the_table(void **) {
     Offline *bank = calibrated_open("'spl': 70");
     assert_near(level_of(bank, 0), 70 - 105, 0.001);
     CHANGE(bank, "generator/1/frequency 250"); // a third of the way up, in octaves
@@ -147,7 +147,7 @@ static void levels_in_spl_go_through_the_table(void **state) {
     offline_close(bank);
 }
 
-static void calibrations_are_read_as_saved_or_refused(void **state) {
+static void calibrations_are_read_as_saved_or_refused(void **) {
     SplTable table;
     const char *saved = "\xef\xbb\xbf"
                         "Frequency (Hz);Output;dB SPL\r\n4000;1;90,5\r\n1000;1;100,5\r\n";

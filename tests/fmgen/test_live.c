@@ -39,7 +39,7 @@ static const char *log_steps(const char *path) {
 // Freewheel may run through a whole recording before the start arrives.
 static const Recording *protocol_record(Probe *probe, Osc *osc, int64_t frames) {
     for (int attempt = 1;; attempt++) {
-        probe_start(probe, NULL, 10 * attempt);
+        probe_start(probe, nullptr, 10 * attempt);
         await_true(probe_position(probe) > 0);
         osc_send(osc, "/fmgen/start");
         const Recording *heard = probe_finish(probe);
@@ -94,7 +94,7 @@ static void protocol_compare(int period) {
     server_stop();
 }
 
-static void a_protocol_equals_its_render(void **state) {
+static void a_protocol_equals_its_render(void **) {
     protocol_compare(64);
     protocol_compare(100);
     protocol_compare(1024);
@@ -102,7 +102,7 @@ static void a_protocol_equals_its_render(void **state) {
 
 // Wall-clock time maps to frames only as steadily as the dummy driver runs, so this asks that most
 // 10 ms bursts are 480 samples long, begin with their markers, and not at the edge of a period.
-static void timed_messages_land_inside_the_period(void **state) {
+static void timed_messages_land_inside_the_period(void **) {
     server_start(RATE, 2048);
     Osc *osc;
     const char *preset =
@@ -113,7 +113,7 @@ static void timed_messages_land_inside_the_period(void **state) {
     server_connect("fmgen:out_1", "probe:in_1");
     server_connect("fmgen:marker", "probe:in_2");
     osc_query(osc, "/fmgen/playing");
-    probe_start(probe, NULL, 3);
+    probe_start(probe, nullptr, 3);
     for (int i = 0; i < 5; i++) {
         double time = osc_now() + 1 + 0.3 * i;
         osc_bundle(osc, time, "/fmgen/start");
@@ -134,7 +134,7 @@ static void timed_messages_land_inside_the_period(void **state) {
     assert_at_least(inside, 3);
 }
 
-static void changes_and_the_exit_do_not_click(void **state) {
+static void changes_and_the_exit_do_not_click(void **) {
     server_start(RATE, 1024);
     Osc *osc;
     const char *preset =
@@ -146,7 +146,7 @@ static void changes_and_the_exit_do_not_click(void **state) {
     assert_contains(osc_expect(osc, "/fmgen/error")->text, "amplitude");
     osc_send(osc, "/fmgen/gain f 12");
     assert_contains(osc_expect(osc, "/fmgen/error")->text, "would clip");
-    probe_start(probe, NULL, 2);
+    probe_start(probe, nullptr, 2);
     await_true(probe_position(probe) > 0);
     osc_send(osc, "/fmgen/start");
     for (int i = 0; i < 300; i++, clock_sleep(0.001)) {

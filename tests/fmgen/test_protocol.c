@@ -13,7 +13,7 @@ static int run_length(const float *samples, int first, bool sounding) {
     return count;
 }
 
-static void a_gap_is_4800_samples_now_and_after_a_day(void **state) {
+static void a_gap_is_4800_samples_now_and_after_a_day(void **) {
     for (int64_t first = 0; first <= DAY; first += DAY) {
         Offline *bank =
             bank_open(100, "'ramp': 0, 'markers': true, 'repeats': 0, 'generators':"
@@ -34,7 +34,7 @@ static void a_gap_is_4800_samples_now_and_after_a_day(void **state) {
     }
 }
 
-static void each_step_starts_afresh_inside_its_ramps(void **state) {
+static void each_step_starts_afresh_inside_its_ramps(void **) {
     Offline *bank =
         bank_open(256, "'repeats': 2, 'generators': [{'frequency': 500, 'amplitude': 0.4,"
                        "'fm_rate': 7, 'fm_depth': 0.2}], 'protocol': [{'duration':"
@@ -79,9 +79,9 @@ static const char *order_of(int seed, int64_t first, int repeats) {
     return order;
 }
 
-static void shuffles_are_fair_and_follow_the_seed(void **state) {
+static void shuffles_are_fair_and_follow_the_seed(void **) {
     const char *order = order_of(1, 0, 200);
-    int firsts[5] = {0};
+    int firsts[5] = {};
     for (int repeat = 0; repeat < 200; repeat++) {
         for (int step = 0; step < 5; step++)
             assert_non_null(memchr(order + 5 * repeat, '1' + step, 5));
@@ -94,7 +94,7 @@ static void shuffles_are_fair_and_follow_the_seed(void **state) {
     assert_memory_equal(order, "24531", 5); // stored protocols rely on this sequence
 }
 
-static void ticks_count_from_the_start(void **state) {
+static void ticks_count_from_the_start(void **) {
     Offline *bank = bank_open(100, "'markers': true, 'marker_interval': 0.02, 'playing': false");
     Tape *tape = tape_new();
     tape_record(tape, bank, 1234);
@@ -112,7 +112,7 @@ static void ticks_count_from_the_start(void **state) {
     offline_close(bank);
 }
 
-static void the_log_says_what_was_played(void **state) {
+static void the_log_says_what_was_played(void **) {
     const char *path = test_scratch("played.csv");
     const char *members =
         test_format("'log': '%s', 'generators': [{'frequency': 997}], 'repeats': 2, 'protocol':"
@@ -154,7 +154,7 @@ static Audio rendered(const char *arguments) {
     return audio;
 }
 
-static void render_starts_anywhere(void **state) {
+static void render_starts_anywhere(void **) {
     const char *preset = test_source("tests/samples/fmgen-preset-1.json");
     static const char *const accumulators[] = {"exact", "two"};
     for (int i = 0; i < COUNT(accumulators); i++) {
@@ -175,7 +175,7 @@ static void render_starts_anywhere(void **state) {
     }
 }
 
-static void a_failed_render_leaves_the_old_file(void **state) {
+static void a_failed_render_leaves_the_old_file(void **) {
     const char *path = test_file("kept.wav", "kept");
     Outcome outcome = test_run("tacet-fmgen render engine --output %s", path);
     assert_int_equal(outcome.status, 2);
@@ -195,10 +195,10 @@ static void a_failed_render_leaves_the_old_file(void **state) {
     assert_string_equal(test_read(log), "");
 }
 
-static void every_shipped_preset_sounds(void **state) {
+static void every_shipped_preset_sounds(void **) {
     test_skip_if_emulated();
     glob_t found;
-    assert_int_equal(glob(test_source("presets/fmgen/*.json"), 0, NULL, &found), 0);
+    assert_int_equal(glob(test_source("presets/fmgen/*.json"), 0, nullptr, &found), 0);
     for (size_t i = 0; i < found.gl_pathc; i++) {
         Audio audio =
             rendered(test_format("%s --playing 1 --seconds 0.4 --rate 44100", found.gl_pathv[i]));

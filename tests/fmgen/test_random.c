@@ -32,20 +32,20 @@ static double stated_peak(const Offline *bank) {
     tables_init(&tables);
     Voice voice;
     double peak;
-    assert_ok(voice_design(&(Designer){bank_params(bank), RATE, &(SplTable){0}, &tables}, 0, &voice,
+    assert_ok(voice_design(&(Designer){bank_params(bank), RATE, &(SplTable){}, &tables}, 0, &voice,
                            &peak, &error));
     tables_free(&tables);
     return peak;
 }
 
 // The gain keeps it clear of the limit, which would hide an excess.
-static void one_generator_stays_within_its_peak(void **state) {
+static void one_generator_stays_within_its_peak(void **) {
     Random random = {1};
     int played = 0;
     for (int trial = 0; trial < 40; trial++) {
         Offline *bank = bank_open(300, "'ramp': 0, 'gain': -20, 'generators': [{}]");
         for (int i = 0; i < 60; i++) {
-            if (!offline_change(bank, field_invent(&random, 1), &(Error){0}))
+            if (!offline_change(bank, field_invent(&random, 1), &(Error){}))
                 continue;
             bank->frame += below(&random, 100000);
             assert_ok(offline_step(bank, 300, &error));
@@ -92,7 +92,7 @@ static const char *change_invent(Random *random, int count) {
 }
 
 // However it went, every note that began has ended once it is silent.
-static void any_history_ends_in_silence(void **state) {
+static void any_history_ends_in_silence(void **) {
     for (uint64_t seed = 1; seed <= 12; seed++) {
         Random random = {seed};
         Offline *bank = bank_open(200,
@@ -105,7 +105,7 @@ static void any_history_ends_in_silence(void **state) {
             const char *first = change_invent(&random, count);
             offline_change(bank,
                            test_format("%s; %s", first, i % 3 ? "" : change_invent(&random, count)),
-                           &(Error){0});
+                           &(Error){});
             tape_record(tape, bank, below(&random, 3) * below(&random, 100));
             bank->frame += below(&random, 50) ? 0 : below(&random, 5000);
             if (i % 97 == 0)

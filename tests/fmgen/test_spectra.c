@@ -30,7 +30,7 @@ static double lines_error(const char *generator, int centre, int spacing, int mo
     return worst;
 }
 
-static void a_pure_tone_has_no_spur(void **state) {
+static void a_pure_tone_has_no_spur(void **) {
     static const int frequencies[] = {997, 1000, 6000, 19997};
     double worst = 0;
     for (int i = 0; i < COUNT(frequencies); i++) {
@@ -53,7 +53,7 @@ static double mixed(int k) {
 
 // The Fourier integral over one cycle of the continuous triangle's phase, of index 5.
 static double triangle(int k) {
-    enum { POINTS = 4096 };
+    constexpr int POINTS = 4096;
     double complex sum = 0;
     for (int i = 0; i < POINTS; i++) {
         double u = (double)i / POINTS - 0.25;
@@ -69,7 +69,7 @@ static double bursts(int k) {
     return 0.5 * rectangle(k, 0.3) * cos(M_PI * k * 0.11) / (1 - pow(2 * k * 0.11, 2));
 }
 
-static void modulations_have_their_lines(void **state) {
+static void modulations_have_their_lines(void **) {
     const char *tone = "'frequency': 4000, 'amplitude': 0.5";
     const char *fm = test_format("%s, 'fm_rate': 40, 'fm_depth': 0.05", tone);
     const char *sine = test_format("%s, 'fm_shape': 'sine'", fm);
@@ -88,7 +88,7 @@ static void modulations_have_their_lines(void **state) {
     assert_at_most(lines_error(train, 0, 40, 18000 / 40, pulses), 0.01);
 }
 
-static void pulses_neither_alias_nor_pass_their_bound(void **state) {
+static void pulses_neither_alias_nor_pass_their_bound(void **) {
     static const struct {
         int frequency;
         double width;
@@ -113,7 +113,7 @@ static double band_power(const double *lines, int low, int high) {
     return 10 * log10(power);
 }
 
-static void noises_have_their_level_and_colour(void **state) {
+static void noises_have_their_level_and_colour(void **) {
     const float *white = second_of("'waveform': 'white', 'level': -10");
     const double *lines = lines_of(white);
     assert_near(band_power(lines, 1, RATE / 2), -10, 0.1);
@@ -141,7 +141,7 @@ static double layers_gain(const Tables *tables, Filter filter, double frequency)
     return 10 * log10(power * (filter.band.pink ? frequency : 1));
 }
 
-static void noise_filters_are_flat_across_their_layers(void **state) {
+static void noise_filters_are_flat_across_their_layers(void **) {
     static const double bands[][3] = {
         {20, 24000, 1}, {20, 20000, 0}, {100, 1000, 0}, {5, 300, 1}, {7000, 7500, 0}};
     Tables tables;
@@ -163,7 +163,7 @@ static void noise_filters_are_flat_across_their_layers(void **state) {
     tables_free(&tables);
 }
 
-static void band_noise_stays_in_its_band(void **state) {
+static void band_noise_stays_in_its_band(void **) {
     float *samples = (float *)second_of(
         "'waveform': 'white', 'band_low': 2000, 'band_high': 5000, 'amplitude': 0.6");
     assert_near(band_power(lines_of(samples), 1, RATE / 2), decibels(0.1 * M_SQRT2), 0.3);
@@ -177,7 +177,7 @@ static void band_noise_stays_in_its_band(void **state) {
     assert_at_most(band_power(lines, 5375, RATE / 2) - inside, -90);
 }
 
-static void seeds_repeat_and_differ(void **state) {
+static void seeds_repeat_and_differ(void **) {
     const Tape *tape = bank_record(
         bank_open(256, "'outputs': 4, 'ramp': 0, 'generators': [{'count': 2, 'waveform': 'white',"
                        "'seed': 9, 'output': {'from': 1, 'step': 1}}, {'count': 2, 'waveform':"
@@ -193,7 +193,7 @@ static void seeds_repeat_and_differ(void **state) {
 }
 
 // Where the check puts -80 dBc, the played spectrum has no more, and not much less.
-static void the_alias_check_matches_the_spectrum(void **state) {
+static void the_alias_check_matches_the_spectrum(void **) {
     static const struct {
         int rate, deviation;
         bool sine;

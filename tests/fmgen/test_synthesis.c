@@ -30,7 +30,7 @@ static const char *const tones[] = {
      "'linear', 'fm_rate': 31, 'fm_depth': 0.01"),
 };
 
-static void tones_are_exact_now_and_after_a_day(void **state) {
+static void tones_are_exact_now_and_after_a_day(void **) {
     double worst = -400;
     for (int i = 0; i < COUNT(tones); i++)
         for (int64_t first = 0; first <= DAY; first += DAY) {
@@ -41,14 +41,14 @@ static void tones_are_exact_now_and_after_a_day(void **state) {
     assert_at_most(worst, -125);
 }
 
-static void a_long_sweep_and_a_year_old_tone_are_exact(void **state) {
+static void a_long_sweep_and_a_year_old_tone_are_exact(void **) {
     const char *format = "'ramp': 0, 'generators': [{%s}]";
     const char *sweep = "'frequency': 20, 'amplitude': 1, 'sweep_to': 20000, 'sweep_time': 3600";
     assert_at_most(error_from(bank_open(256, format, sweep), 3600 * RATE - 2000, 4000), -125);
     assert_at_most(error_from(bank_open(256, format, tones[2]), 365 * DAY, 4000), -120);
 }
 
-static void the_period_changes_no_bit(void **state) {
+static void the_period_changes_no_bit(void **) {
     const char *members =
         "'outputs': 5, 'generators': [{'count': 40, 'frequency': {'from': 997, 'step': 31.7},"
         "'amplitude': 0.02, 'fm_rate': {'from': 0.5, 'step': 2}, 'fm_depth': 0.3},"
@@ -71,7 +71,7 @@ static void the_period_changes_no_bit(void **state) {
     }
 }
 
-static void the_closed_form_is_the_published_recurrence(void **state) {
+static void the_closed_form_is_the_published_recurrence(void **) {
     const Tape *tape = bank_record(bank_open(256, "'ramp': 0, 'generators': [{%s}]",
                                              "'frequency': 997, 'amplitude': 1, 'fm_rate': 20,"
                                              "'fm_depth': 0.3"),
@@ -85,7 +85,7 @@ static void the_closed_form_is_the_published_recurrence(void **state) {
     assert_at_most(decibels(worst), -125);
 }
 
-static void a_shared_modulator_is_everyones_own(void **state) {
+static void a_shared_modulator_is_everyones_own(void **) {
     const char *format =
         "%s 'generators': [{'count': 9, 'frequency': {'from': 500, 'step': 99}, %s}]";
     const Tape *shared = bank_record(
@@ -110,12 +110,12 @@ static void generator_invent(FILE *json, Random *random, int outputs, int count)
             plain ? 0 : random_uniform(random));
 }
 
-static void random_banks_are_exact(void **state) {
+static void random_banks_are_exact(void **) {
     double worst = -400;
     for (uint64_t seed = 1; seed <= 24; seed++) {
         Random random = {seed};
         int count = (int)pick(&random, 1, 400), outputs = (int)pick(&random, 1, 14);
-        AUTO_FREE char *generators = NULL;
+        AUTO_FREE char *generators = nullptr;
         size_t size;
         FILE *json = open_memstream(&generators, &size);
         for (int i = 0; i < count; i++) {
@@ -131,7 +131,7 @@ static void random_banks_are_exact(void **state) {
     assert_at_most(worst, -130);
 }
 
-static void large_banks_are_exact(void **state) {
+static void large_banks_are_exact(void **) {
     const char *format =
         "'ramp': 0, 'threads': 3, 'outputs': %d, 'generators': [{'count': %d, 'amplitude': %g,"
         "'output': {'from': 1, 'step': %d}, 'frequency': {'from': 100, 'step': 0.79},"

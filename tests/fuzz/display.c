@@ -10,9 +10,9 @@
 #include <string.h>
 #include <unistd.h>
 
-static Hub *hub_new(void) {
+static Hub *hub_new() {
     DisplayOptions options = {.http_bind = "127.0.0.1", .osc_bind = "127.0.0.1"};
-    Hub *hub = hub_open(&options, &(Error){0});
+    Hub *hub = hub_open(&options, &(Error){});
     assert(hub);
     return hub;
 }
@@ -23,9 +23,9 @@ static void hub_tell(Hub *hub, const Peer *from, Message message) {
 }
 
 static void query_check(Hub *hub, const char *path, const char *attribute) {
-    AUTO_FREE char *json = NULL;
+    AUTO_FREE char *json = nullptr;
     int status = oscquery_answer(hub, path, attribute, &json);
-    cJSON *parsed = json ? cJSON_Parse(json) : NULL;
+    cJSON *parsed = json ? cJSON_Parse(json) : nullptr;
     assert((status == 200) == cJSON_IsObject(parsed));
     cJSON_Delete(parsed);
 }
@@ -58,12 +58,12 @@ void fuzz_client(char *bytes, size_t size) {
             hub_hear(hub, exact, length, &from);
         }
     }
-    query_check(hub, "/", NULL);
+    query_check(hub, "/", nullptr);
     stream_feed(hub, changes, sizeof changes - 1);
     hub_close(hub);
 }
 
-static Hub *hub_with_bank(void) {
+static Hub *hub_with_bank() {
     Hub *hub = hub_new();
     Peer from = {.v4 = {AF_INET}};
     Settings *settings = settings_new(&fmgen_client);

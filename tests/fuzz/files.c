@@ -18,7 +18,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MOST_ITEMS = 6, MOST_ROWS = 128, MOST_FILES = 12 };
+constexpr int MOST_ITEMS = 6;
+constexpr int MOST_ROWS = 128;
+constexpr int MOST_FILES = 12;
 
 static const char input[] = "input";
 
@@ -30,10 +32,10 @@ static void file_put(const char *path, const char *bytes, size_t size) {
 // A preset that loads must also save, and come back the same.
 static void preset_check(const Client *client) {
     Settings *first = settings_new(client);
-    if (settings_load(first, "./input", NULL, &(Error){0})) {
+    if (settings_load(first, "./input", nullptr, &(Error){})) {
         Settings *second = settings_new(client);
-        assert(settings_save(first, "saved", false, &(Error){0}));
-        assert(settings_load(second, "./saved", NULL, &(Error){0}));
+        assert(settings_save(first, "saved", false, &(Error){}));
+        assert(settings_load(second, "./saved", nullptr, &(Error){}));
         const ParamTable *table = &client->params;
         for (const Param *row = table->rows; row < table->rows + table->count; row++)
             assert(value_equal(row, value_get(row, first->params), value_get(row, second->params)));
@@ -63,8 +65,8 @@ void fuzz_preset(char *bytes, size_t size) {
 
 void fuzz_rig(char *bytes, size_t size) {
     file_put(input, bytes, size);
-    Rig rig = {0};
-    rig_load(&rig, input, &(Error){0});
+    Rig rig = {};
+    rig_load(&rig, input, &(Error){});
     rig_free(&rig);
 }
 
@@ -77,14 +79,14 @@ void fuzz_options(char *bytes, size_t size) {
         words[count++] = strsep(&rest, " ");
     for (const Client *const *client = client_types; *client; client++)
         command_run(&(Command){"try", "", "FILE", .run = nothing_run}, *client, "", count, words,
-                    &(Error){0});
+                    &(Error){});
 }
 
 void fuzz_csv(char *bytes, size_t size) {
     file_put(input, bytes, size);
     static const CsvColumn columns[] = {{"file"}, {"azimuth|az", true}, {"elevation", true, true}};
-    Csv csv = {0};
-    if (csv_read(&csv, input, columns, COUNT(columns), &(Error){0}))
+    Csv csv = {};
+    if (csv_read(&csv, input, columns, COUNT(columns), &(Error){}))
         for (int row = 0; row < csv.rows; row++)
             assert(csv_row(&csv, row)[0].text[0] && isfinite(csv_row(&csv, row)[1].number));
     csv_free(&csv);
@@ -92,34 +94,34 @@ void fuzz_csv(char *bytes, size_t size) {
 
 void fuzz_calibration(char *bytes, size_t size) {
     file_put(input, bytes, size);
-    Calibration calibration = {0};
-    calibration_read(&calibration, input, &(Error){0});
+    Calibration calibration = {};
+    calibration_read(&calibration, input, &(Error){});
     calibration_free(&calibration);
 }
 
 void fuzz_filter(char *bytes, size_t size) {
     file_put(input, bytes, size);
     Plant plant = {.rate = RATE, .period = PERIOD, .refs = 1, .speakers = 2, .taps = 16};
-    free(filter_load(&plant, 1, input, &(Error){0}));
+    free(filter_load(&plant, 1, input, &(Error){}));
 }
 
-static void levels_check(void) {
-    SplTable table = {0};
-    if (!spl_table_read(&table, input, &(Error){0}))
+static void levels_check() {
+    SplTable table = {};
+    if (!spl_table_read(&table, input, &(Error){}))
         return;
     const SplPoint *first = table.points, *middle = first + table.count / 2;
     for (Spread spread = SPREAD_LOUDEST; spread <= SPREAD_PINK; spread++) {
         double spl;
         if (spl_table_look_up(&table, first->output, first->frequency,
-                              fmax(first->frequency, middle->frequency), spread, &spl, &(Error){0}))
+                              fmax(first->frequency, middle->frequency), spread, &spl, &(Error){}))
             assert(spl > -1e-6 && spl < 200 + 1e-6);
     }
     spl_table_free(&table);
 }
 
-static void positions_check(void) {
-    Array array = {0};
-    if (positions_read(&array, input, &(Error){0}))
+static void positions_check() {
+    Array array = {};
+    if (positions_read(&array, input, &(Error){}))
         for (int m = 0; m < array.channels; m++)
             assert(point_length(array.positions[m]) <= MAX_ARRAY_WIDTH &&
                    isfinite(point_length(array.region.side) + point_length(array.region.axis)));
@@ -127,15 +129,16 @@ static void positions_check(void) {
 
 // A few taps of sound, which come later in each channel.
 static void response_put(const char *path, int rate, int channels, int delay) {
-    enum { TAPS = 96, MOST_CHANNELS = 4 };
-    float taps[MOST_CHANNELS * TAPS] = {0};
+    constexpr int TAPS = 96;
+    constexpr int MOST_CHANNELS = 4;
+    float taps[MOST_CHANNELS * TAPS] = {};
     for (int c = 0; c < channels; c++)
         taps[c * TAPS + delay + c] = 0.5F;
-    assert(audio_write(&(Audio){rate, channels, TAPS, taps}, path, &(Error){0}));
+    assert(audio_write(&(Audio){rate, channels, TAPS, taps}, path, &(Error){}));
 }
 
 // The responses that a table or a folder can name.
-static void responses_put(void) {
+static void responses_put() {
     static bool there;
     if (there)
         return;
@@ -159,7 +162,7 @@ void fuzz_table(char *bytes, size_t size) {
         positions_check();
     } else if (!memchr(bytes, '/', size)) {
         Atlas atlas;
-        atlas_read(&atlas, input, 0.002, &(Error){0});
+        atlas_read(&atlas, input, 0.002, &(Error){});
         atlas_free(&atlas);
     }
 }
@@ -195,13 +198,13 @@ void fuzz_folder(char *bytes, size_t size) {
     int rate = bytes[0] & 2 ? RATE / 2 : RATE, period = bytes[0] & 4 ? PERIOD / 2 : PERIOD;
     if (bytes[0] & 1) {
         Acoustics room;
-        if (acoustics_read(&room, "folder", rate, &(Error){0}))
+        if (acoustics_read(&room, "folder", rate, &(Error){}))
             assert(room.sources.rate == rate || room.speakers.rate == rate);
         acoustics_free(&room);
         return;
     }
     Paths paths;
-    if (paths_load(&paths, "folder", (PathsRequest){rate, period, bytes[0] & 8}, &(Error){0}))
+    if (paths_load(&paths, "folder", (PathsRequest){rate, period, bytes[0] & 8}, &(Error){}))
         for (int t = 0; t < MIN(period, paths.control.length); t++)
             assert(paths.control.rate == rate && paths.control.taps[t] == 0);
     paths_free(&paths);

@@ -6,7 +6,8 @@
 #undef NDEBUG
 #include <assert.h>
 
-enum { RATE = 48000, PERIOD = 64 };
+constexpr int RATE = 48000;
+constexpr int PERIOD = 64;
 
 // `bytes` is followed by a zero. The working folder is a scratch one.
 typedef void Target(char *bytes, size_t size);
@@ -16,5 +17,6 @@ Target fuzz_preset, fuzz_rig, fuzz_options, fuzz_csv, fuzz_table, fuzz_calibrati
 Target fuzz_osc;
 Target fuzz_client, fuzz_browser;
 
-// Takes the next line off the front of an input, in place; NULL after the last. It may hold zeros.
+// Takes the next line off the front of an input, in place; nullptr after the last. It may hold
+// zeros.
 char *line_take(char **bytes, size_t *size, size_t *length);

@@ -9,19 +9,19 @@ static int64_t now;
 
 // The linker puts these in place of the real ones.
 // NOLINTBEGIN(bugprone-reserved-identifier, cert-dcl*)
-__typeof__(udp_send) __wrap_udp_send;
-__typeof__(clock_now) __wrap_clock_now;
-__typeof__(clock_sleep) __wrap_clock_sleep;
+typeof(udp_send) __wrap_udp_send;
+typeof(clock_now) __wrap_clock_now;
+typeof(clock_sleep) __wrap_clock_sleep;
 void __wrap_udp_send(int socket, const Peer *peer, const void *bytes, size_t size) {}
-int64_t __wrap_clock_now(void) { return now += 1000; }
+int64_t __wrap_clock_now() { return now += 1000; }
 void __wrap_clock_sleep(double seconds) { now += (int64_t)(1e9 * MAX(seconds, 0.25)); }
 // NOLINTEND(bugprone-reserved-identifier, cert-dcl*)
 
 char *line_take(char **bytes, size_t *size, size_t *length) {
-    char *line = *bytes, *end = line ? memchr(line, '\n', *size) : NULL;
+    char *line = *bytes, *end = line ? memchr(line, '\n', *size) : nullptr;
     *length = end ? (size_t)(end - line) : *size;
-    *size -= *length + (end != NULL);
-    *bytes = end ? end + 1 : NULL;
+    *size -= *length + (end != nullptr);
+    *bytes = end ? end + 1 : nullptr;
     if (end)
         *end = '\0';
     return line;
@@ -41,7 +41,7 @@ int LLVMFuzzerTestOneInput(const char *bytes, size_t size) {
     static Target *chosen;
     const char *name = getenv("TACET_FUZZ");
     for (int i = 0; name && !chosen && i < COUNT(targets); i++)
-        chosen = strcmp(name, targets[i].name) == 0 ? targets[i].run : NULL;
+        chosen = strcmp(name, targets[i].name) == 0 ? targets[i].run : nullptr;
     assert(chosen);
     AUTO_FREE char *copy = memcpy(memory_new(size + 1), bytes, size);
     chosen(copy, size);

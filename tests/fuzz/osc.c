@@ -9,9 +9,10 @@
 
 // Inputs share a bank, since to build one takes far longer than to parse a datagram. If a failure
 // needs the inputs before it, repeat the run with its -seed.
-enum { INPUTS_PER_BANK = 50, BLOCKS_PER_INPUT = 2 };
+constexpr int INPUTS_PER_BANK = 50;
+constexpr int BLOCKS_PER_INPUT = 2;
 
-static Control *bank_open(void) {
+static Control *bank_open() {
     static Settings *settings;
     static CallbackTimes times;
     if (!settings) {
@@ -19,10 +20,10 @@ static Control *bank_open(void) {
         assert(settings_parse(settings,
                               "{\"osc_port\": 0, \"backend\": \"cpu\", \"ramp\": 0.002, "
                               "\"generators\": [{\"count\": 3, \"amplitude\": 0.3}]}",
-                              NULL, &(Error){0}));
+                              nullptr, &(Error){}));
     }
-    Control *control = control_open(settings, &(Error){0});
-    control_attach(control, backend_start(settings, RATE, PERIOD, 0, &(Error){0}), &times);
+    Control *control = control_open(settings, &(Error){});
+    control_attach(control, backend_start(settings, RATE, PERIOD, 0, &(Error){}), &times);
     control->origin = wall_clock_now();
     return control;
 }
@@ -48,7 +49,7 @@ void fuzz_osc(char *bytes, size_t size) {
     static float samples[PERIOD];
     static MidiOut midi;
     for (int block = 0; block < BLOCKS_PER_INPUT; block++) {
-        assert(control_serve(control, &(Error){0}));
+        assert(control_serve(control, &(Error){}));
         instance_process(instance, &(Block){.frames = PERIOD,
                                             .frame = instance->frame,
                                             .deadline = NO_DEADLINE,

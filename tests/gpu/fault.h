@@ -20,7 +20,7 @@
 // Replaces the fault from now on; "" mends the GPU. Skips the test unless the GPU is emulated.
 static inline void gpu_fault(const char *words) {
     void *module = dlopen(DRIVER_MODULE, RTLD_NOW | RTLD_NODELETE);
-    void (*set)(const char *) = module ? dlsym(module, "emulator_fault") : NULL;
+    void (*set)(const char *) = module ? dlsym(module, "emulator_fault") : nullptr;
     if (set && strcmp(test_backend(), "cuda") == 0)
         set(words);
     else

@@ -29,10 +29,10 @@ emulator += shared_module(
   files('emulator/driver.c', 'emulator/faults.c', 'emulator/streams.c', 'emulator/threads.c',
         '../../common/base/base.c', '../../common/dsp/fft.c'),
   include_directories: [root, 'emulator'], dependencies: libraries,
-  cpp_args: ['-ffp-contract=fast', '-fno-math-errno', '-fno-strict-aliasing', '-fno-exceptions',
-             '-Wno-unknown-pragmas', '-Wno-sign-compare', '-Wno-unused-function',
+  cpp_args: ['-std=gnu++23', '-ffp-contract=fast', '-fno-math-errno', '-fno-strict-aliasing',
+             '-fno-exceptions', '-Wno-unknown-pragmas', '-Wno-sign-compare', '-Wno-unused-function',
              '-Wno-missing-field-initializers'] + alignment_check,
   link_args: ['-Wl,-Bsymbolic'] + alignment_check,
   # ThreadSanitizer cannot follow fibers.
-  override_options: ['cpp_std=gnu++17', 'optimization=2', 'debug=true'] +
+  override_options: ['optimization=2', 'debug=true'] +
                     (get_option('b_sanitize').contains('thread') ? ['b_sanitize=none'] : []))

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST = 24 };
+constexpr int MOST = 24;
 
 typedef struct {
     Responses responses;
@@ -82,8 +82,7 @@ static double shape_error(int senders, int receivers, int length, int period, in
     return worst;
 }
 
-static void every_period_is_exact(void **state) {
-    (void)state;
+static void every_period_is_exact(void **) {
     const int periods[] = {1, 2, 7, 32, 100, 256, 1000, 4096, MAX_PERIOD};
     double worst = 0;
     for (int i = 0; i < COUNT(periods); i++)
@@ -91,8 +90,7 @@ static void every_period_is_exact(void **state) {
     assert_at_most(worst, 3e-6);
 }
 
-static void random_sizes_are_exact(void **state) {
-    (void)state;
+static void random_sizes_are_exact(void **) {
     double worst = shape_error(1, 1, 1, 64, 1);
     for (uint64_t run = 0; run < 30; run++) {
         int period = 1 + (int)(random_at(run, 0) % 200), most = run % 6 ? 6 : MOST;
@@ -103,23 +101,18 @@ static void random_sizes_are_exact(void **state) {
     assert_at_most(worst, 3e-6);
 }
 
-static void threads_are_exact(void **state) {
-    (void)state;
-    assert_at_most(shape_error(18, 13, 2000, 256, 3), 3e-6);
-}
+static void threads_are_exact(void **) { assert_at_most(shape_error(18, 13, 2000, 256, 3), 3e-6); }
 
 // The CPU takes these in two, three and four stages. A GPU sums all the partitions in one, so its
 // rounding grows as the root of their number.
-static void long_responses_are_exact(void **state) {
-    (void)state;
+static void long_responses_are_exact(void **) {
     bool staged = strcmp(test_backend(), "cpu") == 0;
     assert_at_most(shape_error(7, 9, 3000, 50, 2), 3e-6);
     assert_at_most(shape_error(4, 5, 4000, 4, 1), staged ? 3e-6 : 1.5e-7 * sqrt(1000));
     assert_at_most(shape_error(2, 2, 6000, 1, 1), staged ? 3e-6 : 1.5e-7 * sqrt(6000));
 }
 
-static void an_heir_with_other_senders_starts_from_silence(void **state) {
-    (void)state;
+static void an_heir_with_other_senders_starts_from_silence(void **) {
     Case c = case_open(2, 5, 700, 64, 30, 1), other = case_open(1, 5, 700, 64, 30, 1);
     double worst = 0;
     for (int block = 0; block < c.blocks; block++) {
@@ -148,24 +141,21 @@ static double heir_error(int old_length, int length, int period, int handover, i
     return worst;
 }
 
-static void an_heir_goes_on_as_if_it_had_always_run(void **state) {
-    (void)state;
+static void an_heir_goes_on_as_if_it_had_always_run(void **) {
     assert_at_most(heir_error(600, 100, 64, 17, 30), 3e-6);
     assert_at_most(heir_error(600, 500, 64, 17, 30), 3e-6);
     // A longer heir lacks nothing either, while the input is younger than the old responses.
     assert_at_most(heir_error(600, 900, 64, 7, 30), 3e-6);
 }
 
-static void an_heir_of_long_responses_does_too(void **state) {
-    (void)state;
+static void an_heir_of_long_responses_does_too(void **) {
     test_skip_if_emulated();
     assert_at_most(heir_error(2500, 2500, 4, 701, 900), 3e-6);
     assert_at_most(heir_error(2500, 90, 4, 701, 750), 3e-6);
 }
 
 // With a deadline that has passed, a block is late whenever another thread is still at work.
-static void late_threads_catch_up(void **state) {
-    (void)state;
+static void late_threads_catch_up(void **) {
     test_skip_if_emulated();
     Case c = case_open(12, 12, 2500, 64, 150, 3);
     double worst = 0;
@@ -180,8 +170,7 @@ static void late_threads_catch_up(void **state) {
     case_close(&c);
 }
 
-static void a_late_gpu_gives_silence_and_then_catches_up(void **state) {
-    (void)state;
+static void a_late_gpu_gives_silence_and_then_catches_up(void **) {
     gpu_fault("");
     Case c = case_open(2, 2, 300, 32, 40, 1);
     for (int block = 0; block < 5; block++)

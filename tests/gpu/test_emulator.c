@@ -16,20 +16,19 @@ static GpuQueue *queue_open(const char *fault) {
 static float *trial_run(GpuQueue *queue, const char *name, GpuShape shape) {
     Trial trial = {GPU_NEW_PINNED(queue, float, 4096)};
     gpu_launch(queue, gpu_kernel(queue, name), shape, &trial);
-    gpu_finish(queue, &(Error){0});
+    gpu_finish(queue, &(Error){});
     return trial.out;
 }
 
 // Destroys the queue.
 static void assert_failed(GpuQueue *queue, const char *words) {
-    Error error = {0};
+    Error error = {};
     assert_false(gpu_finish(queue, &error));
     assert_contains(error.text, words);
     gpu_queue_destroy(queue);
 }
 
-static void barriers_and_shuffles_sum_a_block(void **state) {
-    (void)state;
+static void barriers_and_shuffles_sum_a_block(void **) {
     GpuQueue *queue = queue_open("");
     for (int run = 0; run < 4; run++) {
         const float *sums = trial_run(queue, "trial_sum", (GpuShape){{3}, {16, 8}, 16});
@@ -39,8 +38,7 @@ static void barriers_and_shuffles_sum_a_block(void **state) {
     gpu_queue_destroy(queue);
 }
 
-static void halves_of_a_warp_meet_apart(void **state) {
-    (void)state;
+static void halves_of_a_warp_meet_apart(void **) {
     GpuQueue *queue = queue_open("");
     const float *results = trial_run(queue, "trial_diverge", (GpuShape){{1}, {32}});
     for (int lane = 0; lane < 32; lane++)
@@ -48,22 +46,20 @@ static void halves_of_a_warp_meet_apart(void **state) {
     gpu_queue_destroy(queue);
 }
 
-static void a_missing_barrier_shows(void **state) {
-    (void)state;
+static void a_missing_barrier_shows(void **) {
     GpuQueue *queue = queue_open("");
     const float *results = trial_run(queue, "trial_race", (GpuShape){{1}, {64}, 256});
     assert_true(isnan(results[0] + results[63]));
     gpu_queue_destroy(queue);
 }
 
-static void what_cuda_refuses_is_refused(void **state) {
-    (void)state;
+static void what_cuda_refuses_is_refused(void **) {
     GpuQueue *queue = queue_open("");
     trial_run(queue, "trial_sum", (GpuShape){{1}, {1024}, 128});
     assert_failed(queue, "more threads");
 
     queue = queue_open("");
-    float *memory = GPU_NEW(queue, float, 256), pageable[4] = {0};
+    float *memory = GPU_NEW(queue, float, 256), pageable[4] = {};
     gpu_fft_run(queue, gpu_fft(queue, GPU_FFT_FORWARD, 16, 1, 16, 9), memory + 1, memory + 64);
     assert_failed(queue, "aligned");
 
@@ -75,16 +71,14 @@ static void what_cuda_refuses_is_refused(void **state) {
     assert_failed(queue, "pageable");
 }
 
-static void no_driver_is_named(void **state) {
-    (void)state;
+static void no_driver_is_named(void **) {
     gpu_fault("no-driver");
-    Error error = {0};
+    Error error = {};
     assert_null(gpu_open(0, &error));
     assert_contains(error.text, "no NVIDIA driver");
 }
 
-static void too_little_memory_is_named(void **state) {
-    (void)state;
+static void too_little_memory_is_named(void **) {
     GpuQueue *queue = queue_open("memory=1000000");
     void *first = gpu_alloc(queue, 800000);
     gpu_release(queue, first);
@@ -93,8 +87,7 @@ static void too_little_memory_is_named(void **state) {
     assert_failed(queue, "GPU memory");
 }
 
-static void a_stall_is_late_and_then_ready(void **state) {
-    (void)state;
+static void a_stall_is_late_and_then_ready(void **) {
     GpuQueue *queue = queue_open("stall=300 after=1");
     GpuSignal signal = gpu_signal(queue);
     gpu_signal_raise(queue, signal);
@@ -105,8 +98,7 @@ static void a_stall_is_late_and_then_ready(void **state) {
     gpu_queue_destroy(queue);
 }
 
-static void a_lost_device_ends_the_wait(void **state) {
-    (void)state;
+static void a_lost_device_ends_the_wait(void **) {
     GpuQueue *queue = queue_open("lose after=2");
     GpuSignal signal = gpu_signal(queue);
     for (uint32_t count = 1; count <= 4; count++) {
@@ -117,8 +109,7 @@ static void a_lost_device_ends_the_wait(void **state) {
     assert_failed(queue, "launch failure");
 }
 
-static void another_process_is_counted(void **state) {
-    (void)state;
+static void another_process_is_counted(void **) {
     Gpu *gpu;
     gpu_fault("");
     assert_ok(gpu = gpu_open(0, &error));

@@ -16,26 +16,24 @@ static GpuQueue *queue_open(GpuPriority priority) {
     return queue;
 }
 
-static void errors_name_their_cause_and_stick(void **state) {
-    (void)state;
-    Error error = {0};
+static void errors_name_their_cause_and_stick(void **) {
+    Error error = {};
     assert_null(gpu_open(63, &error));
     assert_contains(error.text, "no such GPU");
 
     GpuQueue *queue = queue_open(GPU_AUDIO);
     assert_null(gpu_kernel(queue, "absent_kernel"));
     assert_null(gpu_alloc(queue, 4));
-    gpu_launch(queue, NULL, (GpuShape){0}, NULL);
+    gpu_launch(queue, nullptr, (GpuShape){}, nullptr);
     assert_int_equal(gpu_wait(queue, gpu_signal(queue), 1, NO_DEADLINE), GPU_LOST);
     assert_false(gpu_finish(queue, &error));
     assert_contains(error.text, "absent_kernel");
     gpu_queue_destroy(queue);
 }
 
-static void too_much_memory_harms_no_other_queue(void **state) {
-    (void)state;
+static void too_much_memory_harms_no_other_queue(void **) {
     GpuQueue *greedy = queue_open(GPU_AUDIO), *modest = queue_open(GPU_AUDIO);
-    Error failure = {0};
+    Error failure = {};
     assert_null(gpu_alloc(greedy, 2 * gpu_info(gpu)->memory));
     assert_false(gpu_finish(greedy, &failure));
     assert_contains(failure.text, "GB of GPU memory");
@@ -44,9 +42,11 @@ static void too_much_memory_harms_no_other_queue(void **state) {
     gpu_queue_destroy(modest);
 }
 
-static void a_graph_of_ffts_matches_the_definition(void **state) {
-    (void)state;
-    enum { SIZE = 80, BATCH = 3, REAL = 96, BINS = 48 };
+static void a_graph_of_ffts_matches_the_definition(void **) {
+    constexpr int SIZE = 80;
+    constexpr int BATCH = 3;
+    constexpr int REAL = 96;
+    constexpr int BINS = 48;
     GpuQueue *queue = queue_open(GPU_AUDIO);
     float *in = GPU_NEW_PINNED(queue, float, BATCH *REAL);
     float *back = GPU_NEW_PINNED(queue, float, BATCH *REAL);
@@ -88,9 +88,8 @@ static void a_graph_of_ffts_matches_the_definition(void **state) {
 }
 
 // The host reads from the end, where the GPU wrote last.
-static void a_signal_never_overtakes_its_data(void **state) {
-    (void)state;
-    enum { WORDS = 40000 };
+static void a_signal_never_overtakes_its_data(void **) {
+    constexpr int WORDS = 40000;
     GpuQueue *queue = queue_open(GPU_URGENT);
     uint32_t *from = GPU_NEW_PINNED(queue, uint32_t, WORDS);
     uint32_t *to = GPU_NEW_PINNED(queue, uint32_t, WORDS);
@@ -109,9 +108,8 @@ static void a_signal_never_overtakes_its_data(void **state) {
     gpu_queue_destroy(queue);
 }
 
-static void a_queue_waits_for_the_one_it_follows(void **state) {
-    (void)state;
-    enum { WORDS = 1 << 20 };
+static void a_queue_waits_for_the_one_it_follows(void **) {
+    constexpr int WORDS = 1 << 20;
     GpuQueue *first = queue_open(GPU_BACKGROUND), *second = queue_open(GPU_URGENT);
     int *host = GPU_NEW_PINNED(first, int, WORDS), *device = GPU_NEW(first, int, WORDS), last = 0;
     host[WORDS - 1] = 7;
@@ -124,8 +122,7 @@ static void a_queue_waits_for_the_one_it_follows(void **state) {
     gpu_queue_destroy(second);
 }
 
-static void a_signal_that_never_comes_ends_the_wait(void **state) {
-    (void)state;
+static void a_signal_that_never_comes_ends_the_wait(void **) {
     GpuQueue *queue = queue_open(GPU_AUDIO);
     GpuSignal signal = gpu_signal(queue);
     assert_int_equal(gpu_wait(queue, signal, 1, 0), GPU_LATE);
@@ -144,22 +141,20 @@ static void *errand_run(void *context) {
     Errand *errand = context;
     gpu_signal_raise(errand->queue, errand->signal);
     errand->status = gpu_wait(errand->queue, errand->signal, 1, NO_DEADLINE);
-    return NULL;
+    return nullptr;
 }
 
-static void a_new_thread_can_use_a_queue(void **state) {
-    (void)state;
+static void a_new_thread_can_use_a_queue(void **) {
     GpuQueue *queue = queue_open(GPU_AUDIO);
     Errand errand = {queue, gpu_signal(queue), GPU_LOST};
     pthread_t thread;
-    assert_int_equal(pthread_create(&thread, NULL, errand_run, &errand), 0);
-    pthread_join(thread, NULL);
+    assert_int_equal(pthread_create(&thread, nullptr, errand_run, &errand), 0);
+    pthread_join(thread, nullptr);
     assert_int_equal(errand.status, GPU_READY);
     gpu_queue_destroy(queue);
 }
 
-static void another_process_on_the_gpu_is_counted(void **state) {
-    (void)state;
+static void another_process_on_the_gpu_is_counted(void **) {
     test_skip_if_emulated();
     assert_ok(gpu = gpu_open(0, &error));
     Program *other = program_start("tacet bench fmgen --backend cuda --seconds 60");

@@ -5,7 +5,7 @@
 
 static GpuQueue *queue;
 
-static void queue_open(void) {
+static void queue_open() {
     Gpu *gpu;
     assert_ok(gpu = gpu_open(0, &error));
     assert_ok(queue = gpu_queue_create(gpu, GPU_URGENT, &error));
@@ -17,14 +17,14 @@ static bool gate_goes(Gate *gate, int ahead, int order) {
     gpu_copy(queue, &state, gate->state, sizeof state);
     assert_ok(gpu_finish(queue, &error));
     gate->words->order = state.number + (1 + ahead) * GATE_STEP + order;
-    gpu_launch(queue, gpu_kernel(queue, "runtime_gate"), (GpuShape){0}, gate);
+    gpu_launch(queue, gpu_kernel(queue, "runtime_gate"), (GpuShape){}, gate);
     gpu_copy(queue, &state, gate->state, sizeof state);
     assert_ok(gpu_finish(queue, &error));
     assert_int_equal(gate->words->answer, state.number + (ahead < 0 ? GATE_LEAVING : GATE_WAITING));
     return state.went;
 }
 
-static void a_gate_obeys_only_its_own_order(void **state) {
+static void a_gate_obeys_only_its_own_order(void **) {
     queue_open();
     Gate gate = {GPU_NEW_PINNED(queue, GateWords, 1), GPU_NEW(queue, GateState, 1), 100000};
     const GateState wrapping = {.number = -3U * GATE_STEP};
@@ -41,7 +41,8 @@ static void a_gate_obeys_only_its_own_order(void **state) {
 // Some blocks of a fresh standby, each `lateness` nanoseconds later than the last leads it to
 // expect. Returns how many of them it admitted and the gate let go.
 static int blocks_admitted(int64_t lateness) {
-    enum { PERIOD = 5000000, BLOCKS = 4 };
+    constexpr int PERIOD = 5000000;
+    constexpr int BLOCKS = 4;
     queue_open();
     GpuStandby *standby;
     assert_ok(standby = gpu_standby_create(queue, PERIOD, &error));
@@ -66,7 +67,7 @@ static int blocks_admitted(int64_t lateness) {
 }
 
 // Under a debugger or a sanitizer, the launch itself is late.
-static void a_block_finds_its_graph_waiting(void **state) {
+static void a_block_finds_its_graph_waiting(void **) {
     int attempt = 0;
     await_true(blocks_admitted(INT64_C(200000) * (attempt++ % 10)) > 0);
 }

@@ -6,7 +6,8 @@
 #include <float.h>
 #include <stdatomic.h>
 
-enum { THREADS = 4, TASKS = 50 };
+constexpr int THREADS = 4;
+constexpr int TASKS = 50;
 
 typedef struct {
     int runs[TASKS], by_thread[THREADS];
@@ -18,13 +19,12 @@ static void task_count(void *context, int task, int thread) {
     tally->by_thread[thread]++;
 }
 
-static void every_task_runs_once(void **state) {
-    (void)state;
+static void every_task_runs_once(void **) {
     for (int threads = 1; threads <= THREADS; threads++) {
         Pool *pool;
         assert_ok(pool = pool_create(threads, &error));
         for (int run = 0; run < 2000; run++) {
-            Tally tally = {0};
+            Tally tally = {};
             int count = run % (TASKS + 1), total = 0;
             assert_true(pool_run(pool, task_count, &tally, count, NO_DEADLINE));
             for (int task = 0; task < TASKS; task++)
@@ -53,16 +53,14 @@ static void gate_pass(void *context) {
 }
 
 // The caller's task lasts until the other thread is stuck in its own.
-static void task_stick(void *context, int task, int thread) {
-    (void)task;
+static void task_stick(void *context, int, int thread) {
     if (thread > 0)
         gate_pass(context);
     while (!((Gate *)context)->entered)
         clock_sleep(0.001);
 }
 
-static void a_stuck_task_does_not_hold_the_caller(void **state) {
-    (void)state;
+static void a_stuck_task_does_not_hold_the_caller(void **) {
     Gate gate = {.tiny = FLT_MIN};
     Pool *pool;
     assert_ok(pool = pool_create(2, &error));
@@ -75,8 +73,7 @@ static void a_stuck_task_does_not_hold_the_caller(void **state) {
     pool_destroy(pool);
 }
 
-static void kicks_during_a_job_run_it_once_more(void **state) {
-    (void)state;
+static void kicks_during_a_job_run_it_once_more(void **) {
     Gate gate = {.tiny = FLT_MIN};
     Worker *worker;
     assert_ok(worker = worker_create(gate_pass, &gate, &error));

@@ -9,7 +9,7 @@ static const Param note_rows[] = {
     ROW_INT(Note, voice, LIVE, 1, 1, 8, "", "Its voice"),
 };
 static const ParamTable note_table = PARAM_TABLE(Note, note_rows);
-static const char *const shapes[] = {"round", "square", NULL};
+static const char *const shapes[] = {"round", "square", nullptr};
 
 static const Param rows[] = {
     ROW_INT(SketchParams, taps, START, 64, 16, 65536, "samples", "A length"),
@@ -35,13 +35,13 @@ typedef struct {
 } Sketch;
 
 static Line line_of(const SketchParams *params) {
-    return params->mute ? (Line){0} : (Line){(float)params->gain, (float)params->offset};
+    return params->mute ? (Line){} : (Line){(float)params->gain, (float)params->offset};
 }
 
 static Engine *sketch_create(const Setup *setup, const void *params, Ports *ports, Error *error) {
     if (setup->period == 77) {
         error_set(error, ERROR_INPUT, "not at 77");
-        return NULL;
+        return nullptr;
     }
     Sketch *sketch = memory_new(sizeof *sketch);
     sketch->line = setup->previous ? ((Sketch *)setup->previous)->line : line_of(params);
@@ -60,14 +60,13 @@ static BlockStatus sketch_process(Engine *engine, const Block *block) {
     return sketch->heard == 9 ? BLOCK_LATE : BLOCK_DONE;
 }
 
-static Change *sketch_prepare(Engine *engine, const void *values, Edits *edits, Error *error) {
-    (void)engine;
+static Change *sketch_prepare(Engine *, const void *values, Edits *edits, Error *error) {
     const SketchParams *params = values;
     if (edits_touch(edits, "panic"))
         edits_set_number(edits, "mute", 1);
     if (params->gain + params->offset > 2) {
         error_set(error, ERROR_INPUT, "too loud");
-        return NULL;
+        return nullptr;
     }
     Line *line = memory_new(sizeof *line);
     *line = line_of(params);
@@ -89,7 +88,7 @@ const Client sketch_client = {
     .name = "sketch",
     .summary = "A client for tests",
     .params = PARAM_TABLE(SketchParams, rows),
-    .meters = (const Meter[]){{"heard", "f", "", "The last input sample"}, {0}},
+    .meters = (const Meter[]){{"heard", "f", "", "The last input sample"}, {}},
     .groups = {{"in", PORT_IN, "Input"}, {"out", PORT_OUT, "Output"}},
     .any_length = true,
     .create = sketch_create,

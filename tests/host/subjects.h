@@ -9,7 +9,7 @@ typedef struct {
     const char *change; // a harmless live message
 } Subject;
 
-enum { SUBJECTS = 4 };
+constexpr int SUBJECTS = 4;
 extern const Subject subjects[SUBJECTS]; // every client
 
 typedef struct {

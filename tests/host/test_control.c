@@ -8,7 +8,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { RATE = 48000, PERIOD = 256 };
+constexpr int RATE = 48000;
+constexpr int PERIOD = 256;
 
 static Control *control;
 static Instance *instance;
@@ -17,10 +18,10 @@ static CallbackTimes times;
 static Osc *osc;
 static float output[PERIOD];
 
-static int client_open(void **state) {
+static int client_open(void **) {
     Settings *settings = settings_new(&sketch_client);
     assert_ok(settings_parse(
-        settings, "{\"notes\": [{\"count\": 12, \"pitch\": {\"from\": 1, \"step\": 1}}]}", NULL,
+        settings, "{\"notes\": [{\"count\": 12, \"pitch\": {\"from\": 1, \"step\": 1}}]}", nullptr,
         &error));
     assert_ok(control = control_open(settings, &error));
     assert_ok(instance = backend_start(settings, RATE, PERIOD, 0, &error));
@@ -33,7 +34,7 @@ static int client_open(void **state) {
     return 0;
 }
 
-static int client_close(void **state) {
+static int client_close(void **) {
     osc_close_all();
     control_close(control);
     instance_destroy(instance);
@@ -41,7 +42,7 @@ static int client_close(void **state) {
 }
 
 // Takes what has been sent, and runs one block on silence.
-static void client_step(void) {
+static void client_step() {
     static char bytes[MAX_DATAGRAM];
     static const float silence[PERIOD];
     static MidiOut midi;
@@ -77,7 +78,7 @@ static const OscMessage *ask(const char *address) {
 
 static double pitch(int index) { return ((Note *)params->notes.items)[index].pitch; }
 
-static void test_values_are_set_and_answered(void **state) {
+static void test_values_are_set_and_answered(void **) {
     tell("/sketch/gain f 0.01; /sketch/offset d 0.25; /sketch/shape s square");
     assert_true(params->gain == 0.01 && output[0] == 0.25F);
     tell("/sketch/gain h 1; /sketch/mute T; /sketch/weights fi 0.5 2; /sketch/table s mine");
@@ -93,7 +94,7 @@ static void test_values_are_set_and_answered(void **state) {
     assert_string_equal(ask("/sketch/osc_bind")->text, "127.0.0.1");
 }
 
-static void test_lists_and_patterns(void **state) {
+static void test_lists_and_patterns(void **) {
     tell("/sketch/note/1/remove; /sketch/note/add; /sketch/note/12/pitch i 99");
     assert_true(params->notes.count == 12 && pitch(0) == 2 && pitch(11) == 99);
     tell("/*/note/{2,1?}/pit* i 50");
@@ -104,7 +105,7 @@ static void test_lists_and_patterns(void **state) {
     assert_true(params->mute);
 }
 
-static void test_a_refused_bundle_changes_nothing(void **state) {
+static void test_a_refused_bundle_changes_nothing(void **) {
     static const char *const cases[][2] = {
         {"/sketch/gain f 3", "/sketch/gain: must be a number from 0.01 to 2, not 3"},
         {"/sketch/gain f nan", "not nan"},
@@ -141,7 +142,7 @@ static void test_a_refused_bundle_changes_nothing(void **state) {
 
 #define BYTES(text) text, sizeof(text) - 1
 
-static void test_malformed_packets_are_refused(void **state) {
+static void test_malformed_packets_are_refused(void **) {
     static const struct {
         const char *bytes;
         size_t size;
@@ -167,7 +168,7 @@ static void test_malformed_packets_are_refused(void **state) {
     assert_contains(answer("/sketch/error")->text, "nest at most");
 }
 
-static void test_a_time_tag_lands_on_its_sample(void **state) {
+static void test_a_time_tag_lands_on_its_sample(void **) {
     control->origin = osc_now() + 3;
     osc_bundle(osc, control->origin + 9001.0 / RATE, "/sketch/offset f 0.5");
     osc_bundle(osc, control->origin + 9000.0 / RATE, "/sketch/offset f 0.25");
@@ -177,7 +178,7 @@ static void test_a_time_tag_lands_on_its_sample(void **state) {
     assert_true(at[-1] == 0 && at[0] == 0.25F && at[1] == 0.5F);
 }
 
-static void test_the_schedule_is_bounded_and_panic_clears_it(void **state) {
+static void test_the_schedule_is_bounded_and_panic_clears_it(void **) {
     osc_bundle(osc, osc_now() + 1e6, "/sketch/mute F");
     assert_contains(answer("/sketch/error")->text, "ahead");
     for (int i = 0; i <= MAX_SCHEDULED; i++) {
@@ -189,7 +190,7 @@ static void test_the_schedule_is_bounded_and_panic_clears_it(void **state) {
     assert_int_equal(control->scheduled_count, 0);
 }
 
-static void test_a_preset_loads_as_one_change(void **state) {
+static void test_a_preset_loads_as_one_change(void **) {
     tell("/sketch/gain f 0.5; /sketch/preset/save s first");
     test_file("config/tacet/presets/sketch/bare.json",
               "{\"offset\": 0.5, \"limit\": 0, \"osc_bind\": \"::\"}");
@@ -204,7 +205,7 @@ static void test_a_preset_loads_as_one_change(void **state) {
     assert_true(params->gain == 0.5 && params->offset == 0 && pitch(11) == 12);
 }
 
-static void test_subscribers_hear_changes_and_meters(void **state) {
+static void test_subscribers_hear_changes_and_meters(void **) {
     Osc *other = osc_open(0);
     tell(test_format("/sketch/subscribe f %d", osc_port(other)));
     tell("/sketch/panic");
@@ -216,11 +217,11 @@ static void test_subscribers_hear_changes_and_meters(void **state) {
     tell(test_format("/sketch/unsubscribe i %d", osc_port(other)));
     osc_drain(other);
     tell("/sketch/gain f 0.5");
-    assert_null(osc_receive(other, NULL, 0.05));
+    assert_null(osc_receive(other, nullptr, 0.05));
 }
 
-static void test_subscribers_are_bounded_and_a_gone_one_gives_way(void **state) {
-    Osc *last = NULL;
+static void test_subscribers_are_bounded_and_a_gone_one_gives_way(void **) {
+    Osc *last = nullptr;
     for (int i = 0; i < MAX_SUBSCRIBERS; i++)
         tell(test_format("/sketch/subscribe i %d", osc_port(last = osc_open(0))));
     osc_send(osc, "/sketch/subscribe");
@@ -232,9 +233,9 @@ static void test_subscribers_are_bounded_and_a_gone_one_gives_way(void **state) 
     assert_true(answer("/sketch/gain")->numbers[0] == 0.25);
 }
 
-static void test_the_description_lists_the_table(void **state) {
+static void test_the_description_lists_the_table(void **) {
     osc_send(osc, "/describe");
-    cJSON *json = NULL;
+    cJSON *json = nullptr;
     assert_ok(json = json_parse(answer("/sketch/description")->text, &error));
     const cJSON *rows = cJSON_GetObjectItem(json, "params");
     assert_int_equal(cJSON_GetArraySize(rows), sketch_client.params.count + 2);

@@ -9,7 +9,7 @@ static const char *backend_used(const Running *running, const Subject *subject) 
     return osc_query(running->osc, test_format("/%s/backend_used", subject->name))->text;
 }
 
-static void test_no_driver_or_memory_is_named(void **state) {
+static void test_no_driver_or_memory_is_named(void **) {
     static const char *const cases[][2] = {{"no-driver", "driver"}, {"memory=1000", "memory"}};
     server_start(48000, 256);
     for (int i = 0; i < SUBJECTS; i++)
@@ -25,7 +25,7 @@ static void test_no_driver_or_memory_is_named(void **state) {
         }
 }
 
-static void test_a_lost_gpu_hands_over_to_the_cpu(void **state) {
+static void test_a_lost_gpu_hands_over_to_the_cpu(void **) {
     server_start(48000, 256);
     Probe *probe = probe_open("probe", 0, 1);
     float samples[999];
@@ -44,7 +44,7 @@ static void test_a_lost_gpu_hands_over_to_the_cpu(void **state) {
     }
 }
 
-static void test_a_size_too_large_for_the_cpu_ends_with_the_reason(void **state) {
+static void test_a_size_too_large_for_the_cpu_ends_with_the_reason(void **) {
     server_start(48000, 256);
     Program *program =
         program_start("env %s tacet-fmgen --backend cuda --osc-port 0 --generators "
@@ -55,7 +55,7 @@ static void test_a_size_too_large_for_the_cpu_ends_with_the_reason(void **state)
     assert_contains(outcome.err, "GPU");
 }
 
-static void test_stalls_are_counted_and_a_shared_gpu_is_named(void **state) {
+static void test_stalls_are_counted_and_a_shared_gpu_is_named(void **) {
     server_start(48000, 256);
     Running fmgen =
         subject_start(&subjects[0], fault("shared stall=20 every=10"), "--backend cuda");

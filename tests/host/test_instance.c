@@ -11,7 +11,7 @@ static const float *block_run(Offline *offline, float input) {
     return offline->out[0];
 }
 
-static void test_bad_samples_reach_neither_engine_nor_output(void **state) {
+static void test_bad_samples_reach_neither_engine_nor_output(void **) {
     Offline *offline = test_open(&sketch_client, 48000, 100, "{\"offset\": 0.25}");
     const float bad[] = {NAN, INFINITY, -INFINITY, 1e30F, 1e-42F};
     for (int i = 0; i < COUNT(bad); i++) {
@@ -22,7 +22,7 @@ static void test_bad_samples_reach_neither_engine_nor_output(void **state) {
     offline_close(offline);
 }
 
-static void test_a_late_block_fades_out_and_in(void **state) {
+static void test_a_late_block_fades_out_and_in(void **) {
     Offline *offline = test_open(&sketch_client, 48000, 64, "{}");
     const float inputs[] = {9, 9, 1, 1}, ends[] = {0, 0, 1, 1};
     float last = block_run(offline, 1)[63];
@@ -36,7 +36,7 @@ static void test_a_late_block_fades_out_and_in(void **state) {
     offline_close(offline);
 }
 
-static void test_a_period_change_keeps_waiting_changes(void **state) {
+static void test_a_period_change_keeps_waiting_changes(void **) {
     Offline *offline = test_open(&sketch_client, 48000, 64, "{}");
     assert_ok(offline_change(offline, "gain 0.5", &error));
     assert_ok(offline_set_period(offline, 4096, &error));

@@ -5,7 +5,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
-static void test_without_a_server_a_client_says_so(void **state) {
+static void test_without_a_server_a_client_says_so(void **) {
     for (int i = 0; i < SUBJECTS; i++) {
         Outcome outcome =
             test_run("ROOM=%s; tacet-%s %s --server tacet-none --osc-port 0",
@@ -18,7 +18,7 @@ static void test_without_a_server_a_client_says_so(void **state) {
     assert_contains(outcome.err, "missing");
 }
 
-static void test_a_taken_name_or_port_is_refused(void **state) {
+static void test_a_taken_name_or_port_is_refused(void **) {
     server_start(48000, 256);
     for (int i = 0; i < SUBJECTS; i++) {
         const Subject *subject = &subjects[i];
@@ -35,7 +35,7 @@ static void test_a_taken_name_or_port_is_refused(void **state) {
     }
 }
 
-static void test_bad_connections_are_refused(void **state) {
+static void test_bad_connections_are_refused(void **) {
     server_start(48000, 256);
     static const char *const cases[][2] = {
         {"nobody:in_", "there is no JACK port \"nobody:in_\""},
@@ -63,7 +63,7 @@ static void server_ends_every_program(int signal) {
     }
 }
 
-static void test_a_dead_server_ends_every_program(void **state) {
+static void test_a_dead_server_ends_every_program(void **) {
     server_ends_every_program(SIGKILL);
     server_ends_every_program(SIGTERM);
 }
@@ -76,7 +76,7 @@ static float largest_step(const Audio *audio) {
 }
 
 // A 100 Hz tone at 0.5 moves by 0.0066 a sample; cutting it off would jump by up to 0.5.
-static void test_signals_and_period_changes_make_no_click(void **state) {
+static void test_signals_and_period_changes_make_no_click(void **) {
     server_start(48000, 256);
     Probe *probe = probe_open("probe", 1, 0);
     const int signals[] = {SIGINT, SIGTERM};
@@ -85,7 +85,7 @@ static void test_signals_and_period_changes_make_no_click(void **state) {
                                       "--connect-out probe:in_1 --generators "
                                       "'[{\"frequency\": 100.3, \"amplitude\": 0.5}]'");
         server_wait(0.1);
-        probe_start(probe, NULL, 3);
+        probe_start(probe, nullptr, 3);
         server_set_period(i ? 256 : 100);
         server_wait(0.1);
         program_signal(fmgen.program, signals[i]);
@@ -96,7 +96,7 @@ static void test_signals_and_period_changes_make_no_click(void **state) {
     }
 }
 
-static void test_the_rig_outlives_period_changes(void **state) {
+static void test_the_rig_outlives_period_changes(void **) {
     server_start(48000, 256);
     Demo demo = demo_start("", "");
     const int periods[] = {4096, 100};

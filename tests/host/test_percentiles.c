@@ -10,18 +10,18 @@ static Percentiles blocks(float usual, float background) {
     return percentiles_of(times, COUNT(times));
 }
 
-static void test_a_summary(void **state) {
+static void test_a_summary(void **) {
     Percentiles times = blocks(50, 2000);
     assert_true(times.p50 == 50 && times.p99 == 2050 && times.max == 2050 && times.mean == 150);
 }
 
-static void test_noise_in_background_work_does_not_decide(void **state) {
+static void test_noise_in_background_work_does_not_decide(void **) {
     Percentiles quick = blocks(39, 2500), slow = blocks(54, 2000);
     assert_true(quick.mean > slow.mean);
     assert_true(percentiles_faster(&quick, &slow) && !percentiles_faster(&slow, &quick));
 }
 
-static void test_background_work_decides_where_it_is_the_job(void **state) {
+static void test_background_work_decides_where_it_is_the_job(void **) {
     Percentiles quick = blocks(2, 100), slow = blocks(1, 2000);
     assert_true(percentiles_faster(&quick, &slow) && !percentiles_faster(&slow, &quick));
 }

@@ -17,7 +17,7 @@
 static Settings *settings;
 static SketchParams *params;
 
-static void settings_renew(void) {
+static void settings_renew() {
     settings_free(settings);
     settings = settings_new(&sketch_client);
     params = settings->params;
@@ -25,10 +25,10 @@ static void settings_renew(void) {
 
 static bool text_load(const char *text, Error *error) {
     settings_renew();
-    return settings_load(settings, test_file("presets/a.json", text), NULL, error);
+    return settings_load(settings, test_file("presets/a.json", text), nullptr, error);
 }
 
-static void test_every_type_is_read(void **state) {
+static void test_every_type_is_read(void **) {
     assert_ok(
         text_load("{\"taps\": 128.0, \"gain\": \"0.5\", \"mute\": true, \"shape\": \"Square\","
                   "\"table\": \"t.csv\", \"weights\": [1, 2.5], \"osc_port\": 9400,"
@@ -44,7 +44,7 @@ static void test_every_type_is_read(void **state) {
     assert_true(notes[0].pitch == 440 && notes[3].pitch == 115 && notes[3].voice == 2);
 }
 
-static void test_bad_presets_name_the_cause(void **state) {
+static void test_bad_presets_name_the_cause(void **) {
     static const char *const cases[][2] = {
         {"{\"gian\": 1}", "unknown key \"gian\"; did you mean \"gain\"?"},
         {"{\"osc-port\": 1}", "did you mean \"osc_port\"?"},
@@ -71,23 +71,23 @@ static void test_bad_presets_name_the_cause(void **state) {
     };
     for (int i = 0; i < COUNT(cases); i++)
         assert_refused(text_load(cases[i][0], &error), cases[i][1]);
-    assert_refused(settings_load(settings, "nothing", NULL, &error), "no file or preset");
-    assert_refused(settings_load(settings, "/dev/zero", NULL, &error), "larger than the limit");
+    assert_refused(settings_load(settings, "nothing", nullptr, &error), "no file or preset");
+    assert_refused(settings_load(settings, "/dev/zero", nullptr, &error), "larger than the limit");
 }
 
-static void test_encodings_read_alike(void **state) {
+static void test_encodings_read_alike(void **) {
     const char *path = test_file("plain.json", "{\"table\": \"/caf\xc3\xa9\"}\r\n\r\n");
     static const char *const savers[] = {"printf '\\357\\273\\277'; cat", "iconv -f utf8 -t utf16",
                                          "printf '\\376\\377'; iconv -f utf8 -t utf16be"};
     for (int i = 0; i < COUNT(savers); i++) {
         assert_int_equal(test_run("(%s) <%s >%s.2", savers[i], path, path).status, 0);
         settings_renew();
-        assert_ok(settings_load(settings, test_format("%s.2", path), NULL, &error));
+        assert_ok(settings_load(settings, test_format("%s.2", path), nullptr, &error));
         assert_string_equal(params->table, "/caf\xc3\xa9");
     }
 }
 
-static void test_saving_keeps_every_bit(void **state) {
+static void test_saving_keeps_every_bit(void **) {
     assert_ok(text_load(
         "{\"table\": \"a \\\"b\\\"\\n\", \"weights\": [0.1], \"notes\": [{\"count\": 500}]}",
         &error));
@@ -96,7 +96,7 @@ static void test_saving_keeps_every_bit(void **state) {
         ((Note *)params->notes.items)[i].pitch = 1 + 19999 * random_uniform(&random);
     Settings *again = settings_new(&sketch_client);
     assert_ok(settings_save(settings, test_scratch("saved.json"), false, &error));
-    assert_ok(settings_load(again, test_scratch("saved.json"), NULL, &error));
+    assert_ok(settings_load(again, test_scratch("saved.json"), nullptr, &error));
     for (int i = 0; i < sketch_client.params.count; i++) {
         const Param *row = &sketch_client.params.rows[i];
         assert_true(value_equal(row, value_get(row, params), value_get(row, again->params)));
@@ -104,12 +104,12 @@ static void test_saving_keeps_every_bit(void **state) {
     settings_free(again);
 }
 
-static void test_an_emptied_list_stays_empty(void **state) {
+static void test_an_emptied_list_stays_empty(void **) {
     assert_ok(text_load("{\"weights\": []}", &error));
     assert_ok(settings_save(settings, test_scratch("saved.json"), false, &error));
     settings_renew();
     assert_int_equal(params->weights.count, 1);
-    assert_ok(settings_load(settings, test_scratch("saved.json"), NULL, &error));
+    assert_ok(settings_load(settings, test_scratch("saved.json"), nullptr, &error));
     assert_int_equal(params->weights.count, 0);
 }
 
@@ -120,14 +120,14 @@ static void save_cut_short(const char *path, bool killed) {
         signal(SIGXFSZ, killed ? SIG_DFL : SIG_IGN);
         setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
         setrlimit(RLIMIT_FSIZE, &(struct rlimit){4096, 4096});
-        _exit(settings_save(settings, path, false, &(Error){0}) ? 0 : 1);
+        _exit(settings_save(settings, path, false, &(Error){}) ? 0 : 1);
     }
     int status;
     waitpid(child, &status, 0);
     assert_true(killed ? WIFSIGNALED(status) : WEXITSTATUS(status) == 1);
 }
 
-static void test_a_failed_save_leaves_the_old_file(void **state) {
+static void test_a_failed_save_leaves_the_old_file(void **) {
     const char *path = test_file("kept/old.json", "{\"gain\": 2}");
     assert_ok(text_load("{\"notes\": [{\"count\": 5000, \"voice\": 2}]}", &error));
     save_cut_short(path, false);
@@ -137,13 +137,13 @@ static void test_a_failed_save_leaves_the_old_file(void **state) {
 }
 
 // Root may write anything, so a child tries it as nobody.
-static void test_a_write_protected_file_is_not_replaced(void **state) {
+static void test_a_write_protected_file_is_not_replaced(void **) {
     const char *path = test_file("open/old.json", "{\"gain\": 2}");
     assert_int_equal(test_run("chmod 777 %s; chmod 444 %s", test_scratch("open"), path).status, 0);
     settings_renew();
     pid_t child = fork();
     if (child == 0) {
-        Error error = {0};
+        Error error = {};
         if (chdir(test_scratch("open")) || (getuid() == 0 && setuid(65534)))
             _exit(2);
         _exit(!settings_save(settings, "new.json", false, &error) ||
@@ -169,8 +169,7 @@ static const Param probe_rows[] = {
 };
 static const char *seen;
 
-static bool probe_run(const Invocation *invocation, Error *error) {
-    (void)error;
+static bool probe_run(const Invocation *invocation, Error *) {
     const SketchParams *given = invocation->settings->params;
     seen = test_format("%s %g %d %g %d %d %d", invocation->operand, given->gain, given->taps,
                        given->limit, given->mute, ((ProbeOptions *)invocation->options)->json,
@@ -188,7 +187,7 @@ static bool line_run(const char *line, Error *error) {
     return command_run(&probe, &sketch_client, "sketch probe", count, words, error);
 }
 
-static void test_options_override_the_preset(void **state) {
+static void test_options_override_the_preset(void **) {
     test_file("config/tacet/presets/sketch/mine.json", "{\"gain\": 2, \"taps\": 32}");
     assert_ok(line_run("--gain=0.5 --json mine in.wav --limit -20dBFS --mute on --seconds 1s "
                        "--osc-send a:1 --osc-send b:2",
@@ -196,7 +195,7 @@ static void test_options_override_the_preset(void **state) {
     assert_string_equal(seen, "in.wav 0.5 32 -20 1 1 2");
 }
 
-static void test_bad_options_name_the_cause(void **state) {
+static void test_bad_options_name_the_cause(void **) {
     static const char *const cases[][2] = {
         {"f --gian 1", "unknown option --gian; did you mean --gain?"},
         {"f -gain 1", "did you mean --gain?"},

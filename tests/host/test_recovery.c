@@ -1,7 +1,7 @@
 // The demo rig gets back to work by itself, whatever JACK does to it.
 #include "tests/support/rigs.h"
 
-static void test_the_rig_recovers_from_period_changes(void **state) {
+static void test_the_rig_recovers_from_period_changes(void **) {
     server_start(48000, 256);
     Demo demo = demo_start("", "");
     const int periods[] = {32, 4096, 100, 512};
@@ -18,7 +18,7 @@ static void test_the_rig_recovers_from_period_changes(void **state) {
     assert_int_equal(program_stop(demo.program).status, 0);
 }
 
-static void test_the_rig_recovers_from_xruns_and_pulled_plugs(void **state) {
+static void test_the_rig_recovers_from_xruns_and_pulled_plugs(void **) {
     server_start(48000, 256);
     Demo demo = demo_start("", "");
     server_stall(0.2);

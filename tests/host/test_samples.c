@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-static void centring_is_a_first_order_high_pass_at_any_length(void **state) {
+static void centring_is_a_first_order_high_pass_at_any_length(void **) {
     const float rises[] = {1.6e-5F, 1.3e-4F, 0.1F};
     for (int r = 0; r < COUNT(rises); r++) {
         Random random = {1};

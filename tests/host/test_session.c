@@ -47,7 +47,7 @@ static void session_open(const char *id) {
         (Message){"/nsm/client/open", "sss", {{.s = test_scratch(id)}, {.s = "shown"}, {.s = id}}});
 }
 
-static void test_a_session_is_opened_saved_and_reopened(void **state) {
+static void test_a_session_is_opened_saved_and_reopened(void **) {
     server_start(48000, 256);
     int port = osc_free_port();
     Osc *osc = osc_open(port);
@@ -67,7 +67,7 @@ static void test_a_session_is_opened_saved_and_reopened(void **state) {
     assert_true(osc_number(osc, "/fmgen.nABCD/generator/2/frequency") == 333);
 }
 
-static void test_a_failed_open_is_answered_and_keeps_the_file(void **state) {
+static void test_a_failed_open_is_answered_and_keeps_the_file(void **) {
     server_start(48000, 256);
     const char *path = test_file("room.nBAD.json", "{\"nonsense\": 1}");
     Program *program = client_launch("room", "--osc-port 0");
@@ -77,7 +77,7 @@ static void test_a_failed_open_is_answered_and_keeps_the_file(void **state) {
     assert_string_equal(test_read(path), "{\"nonsense\": 1}");
 }
 
-static void test_a_refused_client_runs_on_its_own(void **state) {
+static void test_a_refused_client_runs_on_its_own(void **) {
     server_start(48000, 256);
     Program *program = client_launch("localizer", "--osc-port 0");
     manager_send((Message){

@@ -7,7 +7,9 @@
 
 #include <math.h>
 
-enum { RATE = 16000, PERIOD = 256, BLOCKS = 100 };
+constexpr int RATE = 16000;
+constexpr int PERIOD = 256;
+constexpr int BLOCKS = 100;
 
 // By its bits, since the audio thread's arithmetic takes a denormal for 0.
 static bool sample_is_sound(float sample) {
@@ -49,11 +51,11 @@ static void client_feed(const char *type, const char *json) {
     offline_close(offline);
 }
 
-static void test_the_room(void **state) { client_feed("room", "{\"rt60\": 0.05}"); }
+static void test_the_room(void **) { client_feed("room", "{\"rt60\": 0.05}"); }
 
-static void test_the_localizer(void **state) { client_feed("localizer", "{\"beams\": 2}"); }
+static void test_the_localizer(void **) { client_feed("localizer", "{\"beams\": 2}"); }
 
-static void test_the_anc(void **state) {
+static void test_the_anc(void **) {
     const char *algorithms[] = {"solver", "nfxlms", "mfxlms", "fxlms"};
     for (int i = 0; i < COUNT(algorithms); i++)
         client_feed("anc", test_format("{\"paths\": \"%s\", \"path_delay\": %d, \"taps\": 512, "

@@ -4,7 +4,6 @@
 #undef _FILE_OFFSET_BITS
 #include <dlfcn.h>
 #include <jack/jack.h>
-#include <stdbool.h>
 #include <stddef.h>
 #include <sys/syscall.h>
 
@@ -15,7 +14,7 @@ long syscall(long number, ...);
 char *strstr(const char *, const char *);
 size_t strlen(const char *);
 
-static _Thread_local bool watching __attribute__((tls_model("initial-exec")));
+static thread_local bool watching __attribute__((tls_model("initial-exec")));
 
 static void text_print(const char *text) { syscall(SYS_write, 2, text, strlen(text)); }
 
@@ -23,7 +22,7 @@ static void tripwire_check(const char *function, void *caller) {
     if (!watching)
         return;
     watching = false;
-    Dl_info place = {0};
+    Dl_info place = {};
     dladdr(caller, &place);
     // The loader allocates a thread's variables for CUDA's modules at the thread's first launch.
     if (!strstr(place.dli_fname, "libcu") && !strstr(place.dli_fname, "libtacet-cuda") &&
@@ -95,7 +94,7 @@ static int process_watch(jack_nframes_t frames, void *context) {
 }
 
 int jack_set_process_callback(jack_client_t *client, JackProcessCallback callback, void *context) {
-    __typeof__(jack_set_process_callback) *real = dlsym(RTLD_NEXT, "jack_set_process_callback");
+    typeof(jack_set_process_callback) *real = dlsym(RTLD_NEXT, "jack_set_process_callback");
     process = callback;
     return real(client, process_watch, context);
 }

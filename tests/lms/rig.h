@@ -7,7 +7,7 @@
 #include "gpu/convolver.h"
 #include "tests/support/check.h"
 
-enum { RATE = 48000 };
+constexpr int RATE = 48000;
 
 typedef struct {
     LmsSetup setup;

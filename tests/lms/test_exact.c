@@ -147,7 +147,7 @@ static void case_open(Rig *rig, Case size, LmsScheme scheme, const Responses *pa
     float *weights = rig_floats(rig, size.mics);
     for (int mic = 0; mic < size.mics; mic++)
         weights[mic] = 1.0F / (mic + 1);
-    rig->block.controls.weights = size.weighted ? weights : NULL;
+    rig->block.controls.weights = size.weighted ? weights : nullptr;
     rig->block.controls.penalty = size.penalty;
     rig->block.controls.step = 0.5F;
 }
@@ -192,12 +192,12 @@ static void schemes_check(Case size, int blocks) {
     case_check(size, LMS_MFXLMS, blocks);
 }
 
-static void both_schemes_match(void **state) {
+static void both_schemes_match(void **) {
     schemes_check((Case){2, 3, 4, 100, 333, 450}, 40);
     schemes_check((Case){3, 9, 5, 64, 150, 90, .threads = 3}, 20);
 }
 
-static void the_extremes_of_shape_match(void **state) {
+static void the_extremes_of_shape_match(void **) {
     schemes_check((Case){1, 1, 1, 1, 1, 1}, 20);
     schemes_check((Case){1, 2, 1, 4096, 17, 30}, 3);
     schemes_check((Case){1, 1, 2, 256, 257, 2}, 9); // fills its transform to the last sample
@@ -208,23 +208,23 @@ static void the_extremes_of_shape_match(void **state) {
 }
 
 // Between them these use every radix, and a work area too large for any GPU's shared memory.
-static void long_filters_and_paths_match(void **state) {
+static void long_filters_and_paths_match(void **) {
     case_check((Case){1, 2, 1, 2048, 4096, 4096, .delayed = true}, LMS_MFXLMS, 6);
     case_check((Case){1, 1, 2, 256, 4096, 4096}, LMS_MFXLMS, 40);
     case_check((Case){1, 1, 1, 500, 6000, 7000}, LMS_MFXLMS, 4);
     case_check((Case){2, 1, 1, 128, 60000, 20000}, LMS_MFXLMS, 4);
 }
 
-static void weights_and_penalty_match(void **state) {
+static void weights_and_penalty_match(void **) {
     schemes_check((Case){2, 3, 5, 48, 100, 120, .penalty = 0.3F, .weighted = true, .delayed = true},
                   20);
 }
 
-static void the_update_knows_what_the_limiter_took(void **state) {
+static void the_update_knows_what_the_limiter_took(void **) {
     schemes_check((Case){2, 3, 4, 50, 120, 170, .limit = 0.005F}, 30);
 }
 
-static void random_sizes_match(void **state) {
+static void random_sizes_match(void **) {
     Random random = {2024};
     for (int trial = 0; trial < 12; trial++) {
         int most[] = {3, 6, 6, 300, 900, 900}, pick[COUNT(most)];

@@ -45,7 +45,7 @@ static void paths_scale(Responses *paths, float gain) {
 static const Shape SMALL = {1, 3, 2, 128, 256, 40};
 static const Source HISS = {200, 8000, 0, 0.01};
 
-static void step_1_is_stable_at_every_size_and_signal(void **state) {
+static void step_1_is_stable_at_every_size_and_signal(void **) {
     test_skip_if_emulated();
     const Shape shapes[] = {
         {1, 1, 1, 32, 2048, 1000}, {1, 1, 1, 256, 4096, 50}, {2, 2, 2, 64, 4096, 300},
@@ -72,7 +72,7 @@ static void step_1_is_stable_at_every_size_and_signal(void **state) {
         }
 }
 
-static void step_does_not_depend_on_level_or_path_gain(void **state) {
+static void step_does_not_depend_on_level_or_path_gain(void **) {
     const float scales[][2] = {{1, 1}, {1e-3F, 1}, {30, 1e-3F}, {1, 100}};
     for (LmsScheme scheme = LMS_FXLMS; scheme <= LMS_NFXLMS; scheme++) {
         double first = 0;
@@ -92,7 +92,7 @@ static void step_does_not_depend_on_level_or_path_gain(void **state) {
     }
 }
 
-static void step_0_and_skipped_frames_hold_the_filter(void **state) {
+static void step_0_and_skipped_frames_hold_the_filter(void **) {
     Room room;
     room_open(&room, SMALL, LMS_MFXLMS, 1);
     Rig *rig = &room.rig;
@@ -113,7 +113,7 @@ static void step_0_and_skipped_frames_hold_the_filter(void **state) {
     room_close(&room);
 }
 
-static void it_learns_without_winding_up_while_muted(void **state) {
+static void it_learns_without_winding_up_while_muted(void **) {
     for (LmsScheme scheme = LMS_FXLMS; scheme <= LMS_NFXLMS; scheme++) {
         Room room;
         room_open(&room, SMALL, scheme, 0.5F);
@@ -125,7 +125,7 @@ static void it_learns_without_winding_up_while_muted(void **state) {
     }
 }
 
-static void it_learns_only_in_the_band(void **state) {
+static void it_learns_only_in_the_band(void **) {
     const float edges[][2] = {{500, 2000}, {2000, 0}, {0, 500}};
     for (int i = 0; i < COUNT(edges); i++) {
         Room room;
@@ -144,7 +144,7 @@ static void it_learns_only_in_the_band(void **state) {
     }
 }
 
-static void a_corrected_model_takes_over_live(void **state) {
+static void a_corrected_model_takes_over_live(void **) {
     Room room;
     room_invent(&room, SMALL);
     rig_open(&room.rig, (LmsSetup){.period = SMALL.period,
@@ -177,7 +177,7 @@ static Curve lab_learn(LmsScheme scheme, float step, Source source, double secon
     return curve;
 }
 
-static void a_measured_room_gets_quiet(void **state) {
+static void a_measured_room_gets_quiet(void **) {
     test_skip_if_emulated();
     const Source noise = {100, 1000, 0, 0.01};
     const struct {

@@ -6,7 +6,7 @@
 #include <float.h>
 #include <string.h>
 
-enum { TAPS = 40 };
+constexpr int TAPS = 40;
 
 // One reference, and a loudspeaker whose filter is a plain gain.
 static void wire_open(Rig *rig, int period, float gain, float limit) {
@@ -26,7 +26,7 @@ typedef struct {
     double peak, bend; // of the last run; `bend` is the largest second difference
 } Tone;
 
-static const double TONE_STEP = 2 * M_PI * 200 / RATE;
+constexpr double TONE_STEP = 2 * M_PI * 200 / RATE;
 
 static void tone_run(Rig *rig, Tone *tone, double amplitude, double seconds) {
     int period = rig->setup.period;
@@ -63,8 +63,11 @@ static double output_error(const Rig *rig, const float *filter, const float *pas
 }
 
 // Skipped frames count as silence, so what came before them keeps its place in time.
-static void a_fixed_filter_is_a_convolution(void **state) {
-    enum { REFS = 2, SPEAKERS = 3, LENGTH = 700, FRAMES = 14000 };
+static void a_fixed_filter_is_a_convolution(void **) {
+    constexpr int REFS = 2;
+    constexpr int SPEAKERS = 3;
+    constexpr int LENGTH = 700;
+    constexpr int FRAMES = 14000;
     const int periods[] = {32, 100, 4096}, skips[] = {0, 0, 0, 77, 0, 0, 3000, 0};
     Responses filter = paths_random(SPEAKERS, REFS, LENGTH, 0, 1);
     for (int i = 0; i < COUNT(periods); i++) {
@@ -93,11 +96,11 @@ static void a_fixed_filter_is_a_convolution(void **state) {
     responses_free(&filter);
 }
 
-static void the_limiter_holds_the_peak_without_distortion(void **state) {
+static void the_limiter_holds_the_peak_without_distortion(void **) {
     const int periods[] = {32, 100, 1200};
     for (int i = 0; i < COUNT(periods); i++) {
         Rig rig;
-        Tone tone = {0};
+        Tone tone = {};
         wire_open(&rig, periods[i], 1, 0.25F);
         tone_run(&rig, &tone, 0.249, 0.05);
         assert_near(tone.peak, 0.249, 1e-5);
@@ -115,7 +118,7 @@ static void the_limiter_holds_the_peak_without_distortion(void **state) {
     }
 }
 
-static void the_gain_ramps(void **state) {
+static void the_gain_ramps(void **) {
     Rig rig;
     wire_open(&rig, 100, 1, 0);
     for (int i = 0; i < 100; i++)
@@ -135,7 +138,7 @@ static void the_gain_ramps(void **state) {
     rig_close(&rig);
 }
 
-static void new_filters_and_resets_fade_in(void **state) {
+static void new_filters_and_resets_fade_in(void **) {
     const int periods[] = {32, 100, 1024};
     for (int i = 0; i < COUNT(periods); i++) {
         Rig rig;
@@ -177,7 +180,7 @@ static void learner_open(Rig *rig, LmsScheme scheme, const Responses *paths) {
     rig->block.controls.step = 1;
 }
 
-static void no_input_passes_the_limit_or_poisons_the_filter(void **state) {
+static void no_input_passes_the_limit_or_poisons_the_filter(void **) {
     const double levels[] = {0, 1e-42, 1e-20, 1, -1, 1e15, FLT_MAX / 2, 0, 0.1}; // -1 is DC
     Responses paths = paths_random(2, 3, 150, 64, 1);
     for (LmsScheme scheme = LMS_FXLMS; scheme <= LMS_NFXLMS; scheme++) {
@@ -215,11 +218,11 @@ static void meddle(void *context) {
     Meddler *meddler = context;
     float filter[2 * 2 * TAPS];
     lms_copy_filter(meddler->rig->lms, filter, false);
-    meddler->failed |= !lms_offer_filter(meddler->rig->lms, filter, &(Error){0}) ||
-                       !lms_offer_paths(meddler->rig->lms, meddler->paths, &(Error){0});
+    meddler->failed |= !lms_offer_filter(meddler->rig->lms, filter, &(Error){}) ||
+                       !lms_offer_paths(meddler->rig->lms, meddler->paths, &(Error){});
 }
 
-static void other_threads_hand_things_over_while_it_runs(void **state) {
+static void other_threads_hand_things_over_while_it_runs(void **) {
     Responses paths = paths_random(2, 3, 150, 64, 1);
     Rig rig;
     learner_open(&rig, LMS_MFXLMS, &paths);
@@ -251,7 +254,7 @@ static void other_threads_hand_things_over_while_it_runs(void **state) {
     responses_free(&paths);
 }
 
-static void a_late_gpu_gives_silence_and_then_carries_on(void **state) {
+static void a_late_gpu_gives_silence_and_then_carries_on(void **) {
     gpu_fault("");
     Rig rig;
     wire_open(&rig, 100, 1, 0);
@@ -270,7 +273,7 @@ static void a_late_gpu_gives_silence_and_then_carries_on(void **state) {
     rig_close(&rig);
 }
 
-static void a_lost_gpu_leaves_a_recent_filter(void **state) {
+static void a_lost_gpu_leaves_a_recent_filter(void **) {
     gpu_fault("");
     Responses paths = paths_random(2, 3, 150, 64, 1);
     Rig rig;
@@ -287,14 +290,14 @@ static void a_lost_gpu_leaves_a_recent_filter(void **state) {
     assert_memory_equal(before, rig_filter(&rig), sizeof(float) * rig.filter_floats);
     rig_close(&rig);
     gpu_fault("memory=10000");
-    assert_null(lms_create(&rig.setup, &(Error){0}));
+    assert_null(lms_create(&rig.setup, &(Error){}));
     gpu_fault("");
     responses_free(&paths);
 }
 
-static void sizes_past_the_limits_are_refused(void **state) {
+static void sizes_past_the_limits_are_refused(void **) {
     Responses paths = {RATE, 5000, 1, 100};
-    LmsSetup setup = {RATE, 64, 1, NULL, LMS_MFXLMS, 1, 100, &paths, 1};
+    LmsSetup setup = {RATE, 64, 1, nullptr, LMS_MFXLMS, 1, 100, &paths, 1};
     assert_refused(lms_create(&setup, &error), "5000 loudspeakers");
     paths = (Responses){RATE, 4000, 1, 1 << 20};
     assert_refused(lms_create(&setup, &error), "fewer loudspeakers");

@@ -3,7 +3,9 @@
 
 #include <string.h>
 
-enum { PERIOD = 256, TAPS = 100, BLOCKS = 400 };
+constexpr int PERIOD = 256;
+constexpr int TAPS = 100;
+constexpr int BLOCKS = 400;
 
 // Returns every block's outputs, and then the filter. Blocks come `lateness` seconds late at most,
 // or back to back if that is negative.
@@ -47,12 +49,12 @@ static void pacing_check(int speakers, int mics, LmsScheme scheme, double latene
     responses_free(&paths);
 }
 
-static void punctual_blocks_give_the_same_result(void **state) {
+static void punctual_blocks_give_the_same_result(void **) {
     pacing_check(2, 3, LMS_FXLMS, 0);
     pacing_check(2, 9, LMS_MFXLMS, 0);
 }
 
-static void so_do_blocks_that_often_miss_the_gate(void **state) {
+static void so_do_blocks_that_often_miss_the_gate(void **) {
     pacing_check(2, 3, LMS_NFXLMS, 0.5e-3);
     pacing_check(2, 9, LMS_FXLMS, 0.5e-3);
     pacing_check(2, 1, LMS_FIXED, 0.5e-3);

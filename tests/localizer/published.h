@@ -5,7 +5,8 @@
 
 #include <complex.h>
 
-enum { BLOCK = 512, BINS = BLOCK / 2 + 1 };
+constexpr int BLOCK = 512;
+constexpr int BINS = BLOCK / 2 + 1;
 
 typedef struct {
     int channels, first, last; // the latter are bins

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define Q 0.0354
+constexpr double Q = 0.0354;
 const Point six_omnis[6] = {{0.05, 0, 0}, {-0.05, 0, 0}, {0, -Q, Q},
                             {0, Q, Q},    {0, -Q, -Q},   {0, Q, -Q}};
 
@@ -81,7 +81,7 @@ void scene_add_xyzo(Audio *scene, const Audio *signal, Point direction) {
 static void scene_add_filtered(Audio *scene, const Audio *signal, const Audio *response,
                                const double *leads) {
     int size = fft_good_size((int)(signal->frames + (response ? response->frames : 1024)));
-    Arena arena = {0};
+    Arena arena = {};
     float *samples = ARENA_NEW(&arena, float, size);
     Complex *dry = ARENA_NEW(&arena, Complex, size / 2 + 1),
             *wet = ARENA_NEW(&arena, Complex, size / 2 + 1);
@@ -113,11 +113,11 @@ void scene_add_spaced(Audio *scene, const Audio *signal, Point direction, const 
     double leads[16];
     for (int m = 0; m < scene->channels; m++)
         leads[m] = point_dot(positions[m], direction) / SPEED_OF_SOUND;
-    scene_add_filtered(scene, signal, NULL, leads);
+    scene_add_filtered(scene, signal, nullptr, leads);
 }
 
 void scene_add_through(Audio *scene, const Audio *signal, const Audio *response) {
-    scene_add_filtered(scene, signal, response, NULL);
+    scene_add_filtered(scene, signal, response, nullptr);
 }
 
 void scene_add_noise(Audio *scene, double snr, Random *random) {
@@ -153,7 +153,7 @@ static void message_take(void *context, int64_t frame, const Message *message) {
 }
 
 void sightings_listen(Sightings *seen, Offline *offline) {
-    *seen = (Sightings){0};
+    *seen = (Sightings){};
     offline->listener = message_take, offline->listener_context = seen;
 }
 
@@ -175,7 +175,7 @@ Sightings scene_locate(const Audio *scene, const char *json) {
     Sightings seen;
     Offline *offline = test_open(&localizer_client, scene->rate, 1000, "%s", json);
     sightings_listen(&seen, offline);
-    scene_play(offline, scene, 0, scene->frames, NULL);
+    scene_play(offline, scene, 0, scene->frames, nullptr);
     offline_close(offline);
     return seen;
 }

@@ -7,7 +7,9 @@
 #include "common/io/audio.h"
 #include "tests/support/check.h"
 
-enum { RATE = 48000, HOP = 1920, FRAME = 15360 };
+constexpr int RATE = 48000;
+constexpr int HOP = 1920;
+constexpr int FRAME = 15360;
 
 // The positions of the measured data set, and any positions as a scratch file.
 extern const Point six_omnis[6];
@@ -47,7 +49,7 @@ typedef struct {
 
 void sightings_listen(Sightings *, Offline *);
 void sightings_free(Sightings *);
-// Plays the frames from `from` to `to`, and appends the outputs to `heard` unless that is NULL.
+// Plays the frames from `from` to `to`, and appends the outputs to `heard` unless that is nullptr.
 void scene_play(Offline *, const Audio *, int64_t from, int64_t to, Audio *heard);
 // The whole scene through a new engine with these settings.
 Sightings scene_locate(const Audio *, const char *json);

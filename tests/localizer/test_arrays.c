@@ -27,14 +27,14 @@ static Audio plane_wave(int rate, Point direction, const Point *positions, int c
     return scene;
 }
 
-static void test_every_method_and_both_poles(void **state) {
+static void test_every_method_and_both_poles(void **) {
     static const double angles[][2] = {{0, 90},        {0, -90},    {180, 0},
                                        {-179.6, 12.3}, {45, 35.26}, {-71.5, -88.7}};
     for (int method = 0; method < COUNT(methods); method++) {
         double worst = 0;
         for (int i = 0; i < COUNT(angles); i++) {
             Point truth = direction_from_angles(angles[i][0], angles[i][1]);
-            Audio scene = plane_wave(RATE, truth, NULL, 4, i % 2 ? 30 : 300);
+            Audio scene = plane_wave(RATE, truth, nullptr, 4, i % 2 ? 30 : 300);
             worst = fmax(
                 worst,
                 last_error(&scene, truth,
@@ -46,7 +46,7 @@ static void test_every_method_and_both_poles(void **state) {
     }
 }
 
-static void test_formats(void **state) {
+static void test_formats(void **) {
     const double c = 0.5 / sqrt(3);
     const struct {
         const char *name;
@@ -57,7 +57,7 @@ static void test_formats(void **state) {
         {"a-format", {{c, c, c, 0.5}, {c, -c, -c, 0.5}, {-c, c, -c, 0.5}, {-c, -c, c, 0.5}}},
     };
     Point truth = direction_from_angles(-123, 27);
-    Audio xyzo = plane_wave(RATE, truth, NULL, 4, 30);
+    Audio xyzo = plane_wave(RATE, truth, nullptr, 4, 30);
     for (int i = 0; i < COUNT(formats); i++) {
         Audio scene = audio_silence(RATE, 4, 0.41);
         for (int entry = 0; entry < 16; entry++)
@@ -72,11 +72,11 @@ static void test_formats(void **state) {
     audio_free(&xyzo);
 }
 
-static void test_sample_rates(void **state) {
+static void test_sample_rates(void **) {
     static const int rates[] = {8000, 16000, 22050, 44100, 96000, 192000};
     Point truth = direction_from_angles(100, -40);
     for (int i = 0; i < COUNT(rates); i++) {
-        Audio scene = plane_wave(rates[i], truth, NULL, 4, 30);
+        Audio scene = plane_wave(rates[i], truth, nullptr, 4, 30);
         Sightings seen = scene_locate(&scene, "{}");
         assert_true(seen.count > 2);
         const Sighting *last = &seen.items[seen.count - 1];
@@ -92,7 +92,7 @@ static void test_sample_rates(void **state) {
     }
 }
 
-static void test_random_positions(void **state) {
+static void test_random_positions(void **) {
     for (int seed = 0; seed < 4; seed++) {
         Random random = {seed + 10};
         Point positions[16], truth = direction_random(&random);
@@ -110,7 +110,7 @@ static void test_random_positions(void **state) {
 }
 
 // A flat array cannot tell its two sides apart, nor a line the directions around it.
-static void test_flat_and_straight_arrays(void **state) {
+static void test_flat_and_straight_arrays(void **) {
     static const Point flat[] = {{0.04, 0, 0}, {0, 0.04, 0}, {-0.04, 0, 0}, {0, -0.04, 0}};
     static const Point line[] = {{0, -0.03, 0}, {0, -0.01, 0}, {0, 0.01, 0}, {0, 0.03, 0}};
     const struct {
@@ -130,7 +130,7 @@ static void test_flat_and_straight_arrays(void **state) {
     }
 }
 
-static void test_mounting_turns_directions_and_the_map(void **state) {
+static void test_mounting_turns_directions_and_the_map(void **) {
     const struct {
         const char *json;
         Point heard, reported;
@@ -139,7 +139,7 @@ static void test_mounting_turns_directions_and_the_map(void **state) {
                  {"{\"roll\": 90}", {0, 1, 0}, {0, 0, 1}},
                  {"{\"yaw\": 90, \"pitch\": 90}", {0, 0, 1}, {0, -1, 0}}};
     for (int i = 0; i < COUNT(cases); i++) {
-        Audio scene = plane_wave(RATE, cases[i].heard, NULL, 4, 30);
+        Audio scene = plane_wave(RATE, cases[i].heard, nullptr, 4, 30);
         Sightings seen = scene_locate(&scene, cases[i].json);
         assert_at_most(sightings_error(&seen, 10 * HOP, cases[i].reported), 0.2);
         int top = 0;

@@ -69,20 +69,20 @@ static double worst_error(Hearing *hear, const char *calibration, int rate, cons
     return worst;
 }
 
-static void test_a_rough_array_between_its_measured_directions(void **state) {
+static void test_a_rough_array_between_its_measured_directions(void **) {
     const char *path = test_scratch("rough.cal");
     Outcome outcome =
         test_run("tacet-localizer calibrate %s --output %s", table_write(rough_array, 60), path);
     assert_int_equal(outcome.status, 0);
     assert_contains(outcome.out, "60 directions, 4 channels");
     assert_contains(outcome.out, "fit error");
-    assert_at_most(strtod(test_run("stat -c %%s %s", path).out, NULL), 205e3);
+    assert_at_most(strtod(test_run("stat -c %%s %s", path).out, nullptr), 205e3);
     assert_at_most(worst_error(rough_array, path, RATE, "onset"), 1);
     assert_at_most(worst_error(rough_array, path, RATE, "mvdr"), 1);
     assert_at_most(worst_error(rough_array, path, 44100, "music"), 1);
 }
 
-static void test_spaced_microphones_from_a_few_directions(void **state) {
+static void test_spaced_microphones_from_a_few_directions(void **) {
     const char *path = test_scratch("spaced.cal");
     assert_ok(calibrate_file(table_write(spaced_array, 14), path, CALIBRATE_WINDOW, &error));
     Calibration calibration;
@@ -95,7 +95,7 @@ static void test_spaced_microphones_from_a_few_directions(void **state) {
 }
 
 // Two ears tell only left from right; the head's shadow shows in the fitted responses.
-static void test_sofa_dummy_head(void **state) {
+static void test_sofa_dummy_head(void **) {
     test_skip_if_emulated();
     LocalizerParams params = {.calibration = (char *)test_scratch("head.cal")};
     assert_ok(calibrate_file(test_data("sofa/FHK_HRIR_L2354.sofa"), params.calibration,
@@ -104,7 +104,7 @@ static void test_sofa_dummy_head(void **state) {
     assert_ok(array_open(&array, &params, RATE, &error));
     assert_int_equal(array.channels, 2);
     assert_near(array.positions[0].y - array.positions[1].y, 0.21, 0.05);
-    _Alignas(64) float response[4][272];
+    alignas(64) float response[4][272];
     array_steer(&array, (Point){0, 1, 0}, array.stride, response[0]);
     int bin = 60;
     assert_at_least(hypotf(response[0][bin], response[1][bin]),
@@ -118,7 +118,7 @@ static Audio xyzo_array(const Audio *signal, Point u) {
     return scene;
 }
 
-static void test_the_stored_sample_opens(void **state) {
+static void test_the_stored_sample_opens(void **) {
     assert_at_most(
         worst_error(xyzo_array, test_source("tests/samples/localizer-1.cal"), RATE, "onset"), 0.5);
 }
@@ -137,7 +137,7 @@ static bool damaged_opens(const char *damage, Error *error) {
 
 #define PATCH(at, bytes) "printf '" bytes "' | dd of=$f bs=1 conv=notrunc seek=" #at
 
-static void test_damaged_files_are_refused(void **state) {
+static void test_damaged_files_are_refused(void **) {
     assert_refused(damaged_opens("echo x,y,z > $f", &error), "not a calibration");
     assert_refused(damaged_opens("truncate -s 100 $f", &error), "cut short");
     assert_refused(damaged_opens("truncate -s -1 $f", &error), "cut short");
@@ -156,7 +156,7 @@ static bool table_calibrates(const char *last_row, Error *error) {
     return calibrate_file(table, test_scratch("kept.cal"), CALIBRATE_WINDOW, error);
 }
 
-static void test_bad_measurements_are_refused_and_change_nothing(void **state) {
+static void test_bad_measurements_are_refused_and_change_nothing(void **) {
     const char *table = table_write(xyzo_array, 4), *kept = test_file("kept.cal", "old");
     Audio silent = audio_silence(RATE, 4, 0.01), stereo = {RATE, 2, 100, silent.samples};
     assert_ok(audio_write(&silent, test_scratch("silent.wav"), &error));

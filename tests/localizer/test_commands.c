@@ -33,8 +33,8 @@ static double rows_check(Outcome outcome) {
     return row[0];
 }
 
-static void test_analyze_prints_rows_and_writes_a_map_and_beams(void **state) {
-    const char *sound = recording_write(4, NULL), *map = test_scratch("map.svg"),
+static void test_analyze_prints_rows_and_writes_a_map_and_beams(void **) {
+    const char *sound = recording_write(4, nullptr), *map = test_scratch("map.svg"),
                *beams = test_scratch("beams.wav");
     assert_near(rows_check(test_run("tacet-localizer analyze %s --map %s --output %s --sources 2",
                                     sound, map, beams)),
@@ -49,7 +49,7 @@ static void test_analyze_prints_rows_and_writes_a_map_and_beams(void **state) {
                 1e-6);
 }
 
-static void test_higher_order_ambisonics_gives_its_first_order(void **state) {
+static void test_higher_order_ambisonics_gives_its_first_order(void **) {
     Random random = {1};
     Point u = direction_from_angles(-60, 25);
     Audio signal = signal_noise(RATE, 0, 0.3, &random), scene = audio_silence(RATE, 9, 0.3);
@@ -64,10 +64,10 @@ static void test_higher_order_ambisonics_gives_its_first_order(void **state) {
     audio_free(&signal), audio_free(&scene);
 }
 
-static void test_board_presets(void **state) {
+static void test_board_presets(void **) {
     static const char *const boards[] = {"respeaker-usb", "minidsp-uma8", "matrix-voice"};
     for (int i = 0; i < COUNT(boards); i++) {
-        Array array = {0};
+        Array array = {};
         assert_ok(positions_read(
             &array, test_source(test_format("presets/localizer/%s.csv", boards[i])), &error));
         const char *sound = recording_write(array.channels, array.positions);
@@ -76,7 +76,7 @@ static void test_board_presets(void **state) {
     }
 }
 
-static void test_stored_samples_open(void **state) {
+static void test_stored_samples_open(void **) {
     const char *sound = recording_write(6, six_omnis);
     assert_at_least(
         rows_check(test_run("tacet-localizer analyze %s %s",
@@ -95,7 +95,7 @@ static const char *positions_option(const char *text) {
     return test_format("--positions %s", test_file("positions.csv", text));
 }
 
-static void test_bad_input_is_named(void **state) {
+static void test_bad_input_is_named(void **) {
     const char *sound = recording_write(6, six_omnis);
     refusal_check("", "--positions");
     refusal_check("--frame 100", "3840 to 122880");

@@ -25,7 +25,7 @@ static void run_open(Run *run, int period, const char *json) {
 
 // Plays half a second more, and checks that it ends with the source where it should be.
 static void run_expect(Run *run, Point truth) {
-    scene_play(run->offline, &run->scene, 0, run->scene.frames, NULL);
+    scene_play(run->offline, &run->scene, 0, run->scene.frames, nullptr);
     assert_true(run->seen.count > 0);
     const Sighting *last = &run->seen.items[run->seen.count - 1];
     assert_true(last->frame > run->offline->frame - RATE / 5);
@@ -38,7 +38,7 @@ static void run_close(Run *run) {
     audio_free(&run->scene);
 }
 
-static void test_results_do_not_depend_on_the_period(void **state) {
+static void test_results_do_not_depend_on_the_period(void **) {
     Run first, other;
     run_open(&first, 32, "{\"hop\": 700}");
     run_open(&other, 8192, "{\"hop\": 700}");
@@ -53,7 +53,7 @@ static void test_results_do_not_depend_on_the_period(void **state) {
     run_close(&first), run_close(&other);
 }
 
-static void test_a_track_survives_period_changes_and_gaps(void **state) {
+static void test_a_track_survives_period_changes_and_gaps(void **) {
     static const int periods[] = {32, 4096, 100}, gaps[] = {1, 5000, 30000};
     Run run;
     run_open(&run, 256, "{\"band_high\": 3000, \"beams\": 1}");
@@ -72,7 +72,7 @@ static void test_a_track_survives_period_changes_and_gaps(void **state) {
     run_close(&run);
 }
 
-static void test_live_changes(void **state) {
+static void test_live_changes(void **) {
     Run run;
     run_open(&run, 512, "{}");
     run_expect(&run, TRUTH);
@@ -92,12 +92,12 @@ static void test_live_changes(void **state) {
     run_expect(&run, (Point){-TRUTH.x, -TRUTH.y, TRUTH.z});
     assert_ok(offline_change(run.offline, "floor -10; hold 0", &error));
     for (int i = 0; i < 2; i++)
-        scene_play(run.offline, &run.scene, 0, run.scene.frames, NULL);
+        scene_play(run.offline, &run.scene, 0, run.scene.frames, nullptr);
     assert_int_equal(run.seen.lost, run.seen.ids);
     run_close(&run);
 }
 
-static void test_extreme_input_poisons_nothing(void **state) {
+static void test_extreme_input_poisons_nothing(void **) {
     static const float values[] = {NAN, INFINITY, 1e-40F, 1, 9999};
     static const char *const settings[] = {"\"onset\"", "\"music\"", "\"mvdr\", \"hop\": 7680"};
     for (int method = 0; method < COUNT(settings); method++) {
@@ -115,14 +115,14 @@ static void test_extreme_input_poisons_nothing(void **state) {
                 assert_true(fabsf(heard.samples[t]) <= 1);
         }
         for (int i = 0; i < 2; i++)
-            scene_play(run.offline, &run.scene, 0, run.scene.frames, NULL);
+            scene_play(run.offline, &run.scene, 0, run.scene.frames, nullptr);
         run_expect(&run, TRUTH);
         audio_free(&wild), audio_free(&heard);
         run_close(&run);
     }
 }
 
-static void test_the_level_does_not_matter(void **state) {
+static void test_the_level_does_not_matter(void **) {
     for (int i = 0; i < 4; i++) {
         Run run;
         run_open(&run, 1024,
@@ -135,12 +135,12 @@ static void test_the_level_does_not_matter(void **state) {
 }
 
 // With deadlines the worker does the analysis. These blocks come far faster than it can follow.
-static void test_an_overrun_worker_recovers(void **state) {
+static void test_an_overrun_worker_recovers(void **) {
     Run run;
     run_open(&run, 4096, "{\"band_high\": 3000}");
     run.offline->patience = 1000000000;
     for (int i = 0; i < 12; i++) {
-        scene_play(run.offline, &run.scene, 0, run.scene.frames, NULL);
+        scene_play(run.offline, &run.scene, 0, run.scene.frames, nullptr);
         assert_ok(offline_change(run.offline, i % 2 ? "method onset" : "method mvdr", &error));
     }
     run.offline->patience = 0;
@@ -151,7 +151,7 @@ static void test_an_overrun_worker_recovers(void **state) {
     run_close(&run);
 }
 
-static void test_a_lost_gpu_hands_its_tracks_to_the_cpu(void **state) {
+static void test_a_lost_gpu_hands_its_tracks_to_the_cpu(void **) {
     gpu_fault("");
     Run run;
     run_open(&run, 256, "{\"band_high\": 3000}");
@@ -164,7 +164,7 @@ static void test_a_lost_gpu_hands_its_tracks_to_the_cpu(void **state) {
     gpu_fault("");
 }
 
-static void test_a_stalled_gpu_holds_up_no_block(void **state) {
+static void test_a_stalled_gpu_holds_up_no_block(void **) {
     gpu_fault("");
     Run run;
     run_open(&run, 256, "{\"band_high\": 3000, \"beams\": 1}");
@@ -172,7 +172,7 @@ static void test_a_stalled_gpu_holds_up_no_block(void **state) {
     int before = run.seen.count;
     gpu_fault("stall=2000");
     run.offline->patience = 5000000;
-    scene_play(run.offline, &run.scene, 0, RATE / 5, NULL);
+    scene_play(run.offline, &run.scene, 0, RATE / 5, nullptr);
     assert_int_equal(run.seen.count, before); // every block was done while the GPU stood still
     assert_int_equal(run.offline->late, 0);
     run.offline->patience = 0;

@@ -26,7 +26,7 @@ static Probe *localizer_start(const char *options, Program **program) {
     return probe;
 }
 
-static void test_plane_waves_arrive_within_a_degree(void **state) {
+static void test_plane_waves_arrive_within_a_degree(void **) {
     static const double angles[][2] = {{0, 90}, {-135.4, 20.3}, {0, -90}};
     int port = osc_free_port();
     Osc *osc = osc_open(port);
@@ -50,7 +50,7 @@ static void test_plane_waves_arrive_within_a_degree(void **state) {
     assert_int_equal(program_stop(program).status, 0);
 }
 
-static void test_dialects_have_their_own_axes(void **state) {
+static void test_dialects_have_their_own_axes(void **) {
     Osc *adm = osc_open(0), *iem = osc_open(0), *spat = osc_open(0);
     Program *program;
     Probe *probe =
@@ -59,7 +59,7 @@ static void test_dialects_have_their_own_axes(void **state) {
                                     osc_port(adm), osc_port(iem), osc_port(spat)),
                         &program);
     plane_wave_loop(probe, direction_from_angles(50, 20));
-    const OscMessage *message = osc_expect(adm, NULL);
+    const OscMessage *message = osc_expect(adm, nullptr);
     assert_string_equal(message->address, "/adm/obj/1/aed");
     assert_string_equal(message->types, "fff");
     assert_near(message->numbers[0], 50, 1);

@@ -4,11 +4,11 @@
 
 #include <stdlib.h>
 
-static void xyzo_steer(const void *array, Point u, int bin, double complex *response) {
+static void xyzo_steer(const void *, Point u, int, double complex *response) {
     response[0] = u.x, response[1] = u.y, response[2] = u.z, response[3] = 1;
 }
 
-static void ambix_steer(const void *array, Point u, int bin, double complex *response) {
+static void ambix_steer(const void *, Point u, int, double complex *response) {
     response[0] = 1, response[1] = u.y, response[2] = u.z, response[3] = u.x;
 }
 
@@ -87,14 +87,14 @@ static Audio two_sources(int frames, const Spaced *spaced, Random *random) {
     return scene;
 }
 
-static void test_ideal_map_over_all_bins(void **state) {
+static void test_ideal_map_over_all_bins(void **) {
     Random random = {1};
-    Audio scene = two_sources(FRAME, NULL, &random);
-    map_check(&scene, 0, BINS - 1, xyzo_steer, NULL, "\"format\": \"xyzo\"");
+    Audio scene = two_sources(FRAME, nullptr, &random);
+    map_check(&scene, 0, BINS - 1, xyzo_steer, nullptr, "\"format\": \"xyzo\"");
     audio_free(&scene);
 }
 
-static void test_spaced_maps_at_random_sizes(void **state) {
+static void test_spaced_maps_at_random_sizes(void **) {
     for (int seed = 0; seed < 4; seed++) {
         Random random = {seed};
         Spaced spaced = {seed ? 4 + (int)(random_uniform(&random) * 12) : 16};
@@ -110,7 +110,7 @@ static void test_spaced_maps_at_random_sizes(void **state) {
     }
 }
 
-static void test_calibrated_map(void **state) {
+static void test_calibrated_map(void **) {
     Random random = {2};
     Calibration calibration = {
         .channels = 4, .bins = BINS, .spacing = 93.75, .region = WHOLE_SPHERE};
@@ -122,7 +122,7 @@ static void test_calibrated_map(void **state) {
                 (float)random_normal(&random) / (float)(1 + bin % 9);
     }
     assert_ok(calibration_write(&calibration, test_scratch("random.cal"), &error));
-    Audio scene = two_sources(FRAME, NULL, &random);
+    Audio scene = two_sources(FRAME, nullptr, &random);
     map_check(&scene, 190, BINS - 1, calibrated_steer, &calibration,
               test_format("\"calibration\": \"%s\"", test_scratch("random.cal")));
     audio_free(&scene);
@@ -138,14 +138,14 @@ static Point published_peak(const Published *published) {
         if (i >= 600)
             next = point_unit(
                 point_add(best, direction_of_many(i % 20, 20), 0.1 * pow(0.6, (i - 600) / 20.)));
-        double power = published_power(published, ambix_steer, NULL, next);
+        double power = published_power(published, ambix_steer, nullptr, next);
         if (power > top)
             top = power, best = next;
     }
     return best;
 }
 
-static void test_peak_in_measured_rooms(void **state) {
+static void test_peak_in_measured_rooms(void **) {
     test_skip_if_emulated();
     double worst = 0;
     for (int i = 0; i < 4; i++) {

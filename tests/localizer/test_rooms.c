@@ -23,7 +23,7 @@ static void scene_score(Score *score, Audio *scene, double snr, Audio *signals, 
         audio_free(&signals[s]);
 }
 
-static Csv truth_read(void) {
+static Csv truth_read() {
     static const CsvColumn columns[] = {{"file"}, {"azimuth", true}, {"elevation", true}};
     Csv csv;
     assert_ok(csv_read(&csv, test_data("directions/truth.csv"), columns, 3, &error));
@@ -33,7 +33,7 @@ static Csv truth_read(void) {
 // Every `step`th response of a folder, starting with the last of the first `step`.
 static Score *measured_score(const char *folder, int step, const char *json) {
     static Score score;
-    score = (Score){0};
+    score = (Score){};
     Csv csv = truth_read();
     for (int i = step - 1; i < csv.rows; i += step) {
         const CsvCell *row = csv_row(&csv, i);
@@ -60,7 +60,7 @@ static void one_talker_check(const char *label, Score *score, double median) {
     assert_at_most(score->ghosts, 0.05 * score->reports);
 }
 
-static void test_measured_ambix(void **state) {
+static void test_measured_ambix(void **) {
     one_talker_check("measured, ambix",
                      measured_score("ambix", 1, "{\"format\": \"ambix\", " LOW_BAND "}"), 4.5);
     Score *music =
@@ -70,7 +70,7 @@ static void test_measured_ambix(void **state) {
     assert_at_least(score_within(music, 15), 0.9);
 }
 
-static void test_measured_six_omnis(void **state) {
+static void test_measured_six_omnis(void **) {
     const char *file = positions_file("six.csv", six_omnis, 6);
     one_talker_check("measured, six omnis",
                      measured_score("six-omnis", 1, test_format("{\"positions\": \"%s\"}", file)),
@@ -81,7 +81,7 @@ static void test_measured_six_omnis(void **state) {
         2.9);
 }
 
-static void test_half_the_directions_calibrate_the_other_half(void **state) {
+static void test_half_the_directions_calibrate_the_other_half(void **) {
     static const char *const folders[] = {"ambix", "six-omnis"};
     Csv csv = truth_read();
     for (int f = 0; f < COUNT(folders); f++) {
@@ -119,7 +119,7 @@ static Point talker_place(Point size, Point array, Point *truths, int index, Ran
 
 static Score *simulated_score(int talkers, double rt60, double snr) {
     static Score score;
-    score = (Score){0};
+    score = (Score){};
     Random random = {talkers};
     for (int i = 0; i < 8; i++) {
         Point size = {between(&random, 5, 8), 4 + i / 4., 2.8 + i % 4 / 4.}, truths[3];
@@ -139,13 +139,13 @@ static Score *simulated_score(int talkers, double rt60, double snr) {
     return &score;
 }
 
-static void test_simulated_one_talker(void **state) {
+static void test_simulated_one_talker(void **) {
     one_talker_check("free field, 20 dB", simulated_score(1, 0, 20), 0.2);
     one_talker_check("RT60 0.3 s, 20 dB", simulated_score(1, 0.3, 20), 2);
     one_talker_check("RT60 0.6 s, 10 dB", simulated_score(1, 0.6, 10), 5);
 }
 
-static void test_simulated_several_talkers(void **state) {
+static void test_simulated_several_talkers(void **) {
     for (int talkers = 2; talkers <= 3; talkers++) {
         Score *score = simulated_score(talkers, 0.3, 20);
         score_print(test_format("RT60 0.3 s, 20 dB, %d talkers", talkers), score);
@@ -154,7 +154,7 @@ static void test_simulated_several_talkers(void **state) {
 }
 
 // The level steps by 20 dB every ten seconds, between -120 and 0 dBFS, and every other step is red.
-static void test_ten_minutes_of_noise_start_no_track(void **state) {
+static void test_ten_minutes_of_noise_start_no_track(void **) {
     Random random = {1};
     for (int diffuse = 0; diffuse < 2; diffuse++) {
         Sightings seen;
@@ -167,7 +167,7 @@ static void test_ten_minutes_of_noise_start_no_track(void **state) {
                 sum = (i % scene.frames ? pole * sum : 0) + scene.samples[i];
                 scene.samples[i] = sum * level * (diffuse || i < 3 * scene.frames ? 1 : 0.57735F);
             }
-            scene_play(offline, &scene, 0, scene.frames, NULL);
+            scene_play(offline, &scene, 0, scene.frames, nullptr);
             audio_free(&scene);
         }
         assert_int_equal(seen.ids, 0);

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-static const double ONSET = 0.6; // seconds
+constexpr double ONSET = 0.6; // seconds
 
 // The signal starts at ONSET. Returns the seconds until it is first reported.
 static double steady_check(Audio *signal, const Point *positions, const char *json,
@@ -27,7 +27,7 @@ static double steady_check(Audio *signal, const Point *positions, const char *js
     return delay;
 }
 
-static void test_tones_engine_and_noise_are_found_at_once(void **state) {
+static void test_tones_engine_and_noise_are_found_at_once(void **) {
     test_skip_if_emulated();
     static const double tones[] = {200, 234, 281.25, 440, 1000, 2500, 4000};
     Random random = {1};
@@ -39,13 +39,13 @@ static void test_tones_engine_and_noise_are_found_at_once(void **state) {
             signal_add_tone(&signal, tones[i], ONSET, 0);
         for (int hertz = 100; i > COUNT(tones) && hertz <= 200; hertz += 20)
             signal_add_tone(&signal, hertz, ONSET, i % 2 * 7 * random_uniform(&random));
-        slowest = fmax(slowest, steady_check(&signal, NULL, "{}", &random));
+        slowest = fmax(slowest, steady_check(&signal, nullptr, "{}", &random));
     }
     assert_at_most(slowest, 0.13);
 }
 
 // A clean tone's map has the sharpest peak, which may lie anywhere between the grid's points.
-static void test_tones_are_placed_between_grid_points(void **state) {
+static void test_tones_are_placed_between_grid_points(void **) {
     test_skip_if_emulated();
     Random random = {10};
     for (int i = 0; i < 40; i++) {
@@ -61,7 +61,7 @@ static void test_tones_are_placed_between_grid_points(void **state) {
     }
 }
 
-static void test_tones_at_spaced_microphones(void **state) {
+static void test_tones_at_spaced_microphones(void **) {
     test_skip_if_emulated();
     Random random = {2};
     const char *json =
@@ -73,7 +73,7 @@ static void test_tones_at_spaced_microphones(void **state) {
     }
 }
 
-static void test_click_is_located_and_its_track_ends(void **state) {
+static void test_click_is_located_and_its_track_ends(void **) {
     test_skip_if_emulated();
     Random random = {3};
     Shoebox room = {{6, 5, 3}, 0.4, RATE, RATE / 4};
@@ -99,7 +99,7 @@ static void test_click_is_located_and_its_track_ends(void **state) {
 }
 
 // What rings on in a bare room comes from the walls that face each other.
-static void test_reverberation_after_a_noise_starts_no_track(void **state) {
+static void test_reverberation_after_a_noise_starts_no_track(void **) {
     test_skip_if_emulated();
     Random random = {12};
     for (int i = 0; i < 4; i++) {
@@ -127,7 +127,7 @@ static Point path_at(int path, double time) {
     return direction_from_angles(30 * fabs(fmax(time, 1.5) - 3), -20);
 }
 
-static void test_moving_source_keeps_its_id(void **state) {
+static void test_moving_source_keeps_its_id(void **) {
     test_skip_if_emulated();
     Random random = {4};
     for (int i = 0; i < 5; i++) {
@@ -152,7 +152,7 @@ static void test_moving_source_keeps_its_id(void **state) {
     }
 }
 
-static void test_steady_sources_are_counted_up_to_the_limit(void **state) {
+static void test_steady_sources_are_counted_up_to_the_limit(void **) {
     Random random = {5};
     Audio scene = audio_silence(RATE, 4, 0.6);
     for (int i = 0; i < 5; i++) {
@@ -174,7 +174,7 @@ static void test_steady_sources_are_counted_up_to_the_limit(void **state) {
     audio_free(&scene);
 }
 
-static void test_two_steady_noises_in_one_band(void **state) {
+static void test_two_steady_noises_in_one_band(void **) {
     test_skip_if_emulated();
     Random random = {9};
     for (int i = 0; i < 6; i++) {
@@ -215,7 +215,7 @@ static void nothing_check(Audio *scene, const char *array) {
     audio_free(scene);
 }
 
-static void test_silence_dc_and_hum_are_no_sources(void **state) {
+static void test_silence_dc_and_hum_are_no_sources(void **) {
     test_skip_if_emulated();
     Random random = {6};
     const char *spaced =
@@ -235,10 +235,10 @@ static void test_silence_dc_and_hum_are_no_sources(void **state) {
     }
 }
 
-static void test_noise_at_flat_and_straight_arrays_is_no_source(void **state) {
+static void test_noise_at_flat_and_straight_arrays_is_no_source(void **) {
     test_skip_if_emulated();
     Random random = {8};
-    Point ring[8] = {0}, line[4];
+    Point ring[8] = {}, line[4];
     for (int m = 1; m < COUNT(ring); m++)
         ring[m] = point_scale(direction_from_angles(m * 360. / 7, 0), 0.04);
     for (int m = 0; m < COUNT(line); m++)
@@ -258,7 +258,7 @@ static void test_noise_at_flat_and_straight_arrays_is_no_source(void **state) {
     }
 }
 
-static void test_bursts_of_diffuse_noise_are_no_sources(void **state) {
+static void test_bursts_of_diffuse_noise_are_no_sources(void **) {
     test_skip_if_emulated();
     Random random = {7};
     Audio scene = scene_diffuse(10, &random);
@@ -271,7 +271,7 @@ static void test_bursts_of_diffuse_noise_are_no_sources(void **state) {
 }
 
 // As between a carpet and an absorbent ceiling.
-static void test_diffuse_noise_that_is_weaker_from_above_is_no_source(void **state) {
+static void test_diffuse_noise_that_is_weaker_from_above_is_no_source(void **) {
     test_skip_if_emulated();
     Random random = {11};
     Audio scene = scene_diffuse(5, &random);
@@ -292,7 +292,7 @@ static double beam_error(const float *heard, const Audio *signal) {
     return 10 * log10(error / energy);
 }
 
-static void test_beams_separate_sources_until_panic(void **state) {
+static void test_beams_separate_sources_until_panic(void **) {
     Audio signals[2], scene = audio_silence(RATE, 4, 0.8), heard = audio_silence(RATE, 3, 0.8);
     for (int i = 0; i < 2; i++) {
         signals[i] = audio_silence(RATE, 1, 0.8);

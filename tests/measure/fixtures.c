@@ -17,7 +17,7 @@ Audio noise_make(int rate, int channels, double seconds, double rms, double low,
         double gain = high > 0 ? rms * sqrt(rate / (2 * (high - low))) : rms;
         for (int t = 0; t < audio.frames; t++)
             samples[t] = (float)(gain * random_normal(&random));
-        Butterworth band = {0};
+        Butterworth band = {};
         if (high > 0) {
             butterworth_add_highpass(&band, 4, low / rate);
             butterworth_add_lowpass(&band, 4, high / rate);
@@ -90,5 +90,5 @@ double audio_level(const Audio *audio, double from, double to) {
 
 double number_after(const char *text, const char *words) {
     assert_contains(text, words);
-    return strtod(strstr(text, words) + strlen(words), NULL);
+    return strtod(strstr(text, words) + strlen(words), nullptr);
 }

@@ -6,9 +6,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { SIZE = 1 << 18, MOST_PIECES = 32, SPEAKERS = 2 };
+constexpr int SIZE = 1 << 18;
+constexpr int MOST_PIECES = 32;
+constexpr int SPEAKERS = 2;
 // As if the reference also held white noise 70 dB down. Without it the equations are singular.
-static const double RIDGE = 1e-7;
+constexpr double RIDGE = 1e-7;
 
 typedef double complex Number;
 typedef struct {
@@ -79,7 +81,7 @@ static Matrix transposed(Matrix a) {
 // The inverse of `a`, times `b`.
 static Matrix solved(Matrix a, Matrix b) {
     Matrix adjugate = {{{a.at[1][1], -a.at[0][1]}, {-a.at[1][0], a.at[0][0]}}};
-    return multiply_add((Matrix){0}, 1 / (a.at[0][0] * a.at[1][1] - a.at[0][1] * a.at[1][0]),
+    return multiply_add((Matrix){}, 1 / (a.at[0][0] * a.at[1][1] - a.at[0][1] * a.at[1][0]),
                         adjugate, b);
 }
 
@@ -92,7 +94,7 @@ static double levinson(const Matrix *own, const Matrix *cross, int taps) {
     Matrix forward_error = own[0], backward_error = own[0];
     double removed = 0;
     for (int n = 0; n < taps; n++) {
-        Matrix miss = {0}, share = {0};
+        Matrix miss = {}, share = {};
         for (int i = 0; i < n; i++)
             miss = multiply_add(miss, 1, own[n - i], forward[i]);
         Matrix ahead = solved(backward_error, miss), back = solved(forward_error, transposed(miss));

@@ -6,7 +6,8 @@
 
 #include <string.h>
 
-enum { MOST_PORTS = 16, MOST_FRAMES = 512 };
+constexpr int MOST_PORTS = 16;
+constexpr int MOST_FRAMES = 512;
 
 typedef struct {
     float samples[MOST_PORTS][MOST_FRAMES], *ports[MOST_PORTS], last[MOST_PORTS];

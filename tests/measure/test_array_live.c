@@ -11,12 +11,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { RATE = 16000 };
+constexpr int RATE = 16000;
 
 // The array's X and Y arrive swapped.
 #define CROSSED "--osc-port 0 --connect-in room:array_2,room:array_1,room:array_3,room:array_4"
 
-static Osc *room_start(void) {
+static Osc *room_start() {
     int port = osc_free_port();
     server_start(RATE, 256);
     program_start("tacet-room --backend cpu --rt60 0 --noise -90 --osc-port %d", port);
@@ -31,8 +31,7 @@ static void source_move(Osc *room, int azimuth, int elevation) {
     server_wait(0.5);
 }
 
-static void test_a_measured_calibration_locates_a_sound(void **state) {
-    (void)state;
+static void test_a_measured_calibration_locates_a_sound(void **) {
     Osc *room = room_start();
     const char *typed = test_scratch("typed"), *output = test_scratch("array.json");
     assert_int_equal(mkfifo(typed, 0600), 0);
@@ -56,7 +55,7 @@ static void test_a_measured_calibration_locates_a_sound(void **state) {
     server_kill(); // JACK2 hangs if it leaves freewheel after a connected client has gone
     assert_contains(test_run("%s", command).err, "--resume");
 
-    Point at = point_towards((Point){0}, 70, -20, 1);
+    Point at = point_towards((Point){}, 70, -20, 1);
     const double gains[] = {at.y, at.x, at.z, 1};
     Audio sound = noise_make(RATE, 1, 1, 0.1, 0, 0), heard = noise_make(RATE, 4, 1, 1e-3, 0, 0);
     for (int c = 0; c < 4; c++)
@@ -72,8 +71,7 @@ static void test_a_measured_calibration_locates_a_sound(void **state) {
     audio_free(&heard);
 }
 
-static void test_a_list_can_be_resumed(void **state) {
-    (void)state;
+static void test_a_list_can_be_resumed(void **) {
     room_start();
     const char *command = test_format(
         "tacet-localizer measure --output %s --directions %s " CROSSED " --connect-out room:src_1",
@@ -88,8 +86,7 @@ static void test_a_list_can_be_resumed(void **state) {
     assert_contains(test_run("%s --level -3", command).err, "above the limit");
 }
 
-static void test_check_listens_for_itself(void **state) {
-    (void)state;
+static void test_check_listens_for_itself(void **) {
     source_move(room_start(), 35, 15);
     Audio noise = noise_make(RATE, 1, 2, 0.05, 0, 0);
     probe_loop(probe_open("noise", 0, 1), &noise);

@@ -42,8 +42,7 @@ static bool readable(const char *path, int rate, Error *error) {
     return done;
 }
 
-static void test_formats_come_back_and_are_refused_when_cut(void **state) {
-    (void)state;
+static void test_formats_come_back_and_are_refused_when_cut(void **) {
     const char *const endings[] = {"wav", "WAV", "rf64", "w64", "caf", "aiff", "au", "flac", "ogg"};
     for (int i = 0; i < COUNT(endings); i++) {
         Audio audio = tones_make(44100, 1 + i % 7, 90001);
@@ -59,15 +58,14 @@ static void test_formats_come_back_and_are_refused_when_cut(void **state) {
     }
 }
 
-static void test_integer_samples_and_streamed_headers(void **state) {
-    (void)state;
+static void test_integer_samples_and_streamed_headers(void **) {
     const char *path = test_scratch("integer.wav");
     Audio audio = tones_make(48000, 1, 5000);
     SF_INFO info = {.samplerate = 48000, .channels = 1, .format = SF_FORMAT_WAV | SF_FORMAT_PCM_16};
     SNDFILE *file = sf_open(path, SFM_WRITE, &info);
     sf_writef_float(file, audio.samples, audio.frames);
     sf_close(file);
-    FILE *raw = fopen(path, "r+"); // as a recorder that wrote to a pipe leaves it
+    FILE *raw = test_fopen(path, "r+"); // as a recorder that wrote to a pipe leaves it
     for (int at = 4; at <= 40; at += 36) {
         fseek(raw, at, SEEK_SET);
         fputs("\xff\xff\xff\xff", raw);
@@ -80,8 +78,7 @@ static void test_integer_samples_and_streamed_headers(void **state) {
     audio_free(&back);
 }
 
-static void test_rates_are_converted_in_place_in_time(void **state) {
-    (void)state;
+static void test_rates_are_converted_in_place_in_time(void **) {
     Audio audio = tones_make(44100, 5, 44100);
     const char *path = audio_store(&audio, "convert.wav");
     for (int rate = 12000; rate <= 96000; rate *= 2) {
@@ -94,8 +91,7 @@ static void test_rates_are_converted_in_place_in_time(void **state) {
     audio_free(&audio);
 }
 
-static void test_bad_files_are_named(void **state) {
-    (void)state;
+static void test_bad_files_are_named(void **) {
     assert_refused(readable(test_scratch("absent.wav"), 0, &error), "absent.wav: No such file");
     assert_refused(readable(test_file("nothing.wav", ""), 0, &error), "is empty");
     assert_refused(readable(test_file("words.wav", "words, not sound"), 0, &error), "not audio");
@@ -110,8 +106,7 @@ static void test_bad_files_are_named(void **state) {
     audio_free(&audio);
 }
 
-static void test_a_full_disk_leaves_the_old_file(void **state) {
-    (void)state;
+static void test_a_full_disk_leaves_the_old_file(void **) {
     Audio small = tones_make(48000, 1, 100), large = noise_make(48000, 2, 1, 0.1, 0, 0);
     const char *const names[] = {"kept.wav", "kept.flac"};
     for (int i = 0; i < COUNT(names); i++) {
@@ -120,7 +115,7 @@ static void test_a_full_disk_leaves_the_old_file(void **state) {
         getrlimit(RLIMIT_FSIZE, &usual);
         signal(SIGXFSZ, SIG_IGN);
         setrlimit(RLIMIT_FSIZE, &(struct rlimit){100000, usual.rlim_max});
-        Error error = {0};
+        Error error = {};
         bool written = audio_write(&large, path, &error);
         setrlimit(RLIMIT_FSIZE, &usual);
         assert_false(written);
@@ -140,8 +135,7 @@ static bool responses_readable(const char *folder, Error *error) {
     return done;
 }
 
-static void test_responses_go_by_their_numbers(void **state) {
-    (void)state;
+static void test_responses_go_by_their_numbers(void **) {
     Responses truth = responses_make(48000, 12, 9, 10, 301, 1), back;
     const char *folder = responses_store(&truth, "twelve", "spk", "");
     responses_store(&truth, "twelve", "spk", "-ref");
@@ -170,8 +164,7 @@ static void test_responses_go_by_their_numbers(void **state) {
     responses_free(&truth);
 }
 
-static void test_responses_move_in_time(void **state) {
-    (void)state;
+static void test_responses_move_in_time(void **) {
     Responses truth = responses_make(48000, 3, 2, 50, 200, 1);
     Responses moved = responses_make(48000, 3, 2, 50, 200, 1);
     const int steps[][2] = {{300, 500}, {-340, 160}, {45, 205}, {-5, 900}, {7, 207}};

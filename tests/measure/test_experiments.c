@@ -6,11 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BLOCK = 2048, TAPS = 4096 };
+constexpr int BLOCK = 2048;
+constexpr int TAPS = 4096;
 
 typedef enum { ATTENUATION, TO_10_DB, TO_20_DB, TO_40_DB } Column;
 
-static const char *table(void) {
+static const char *table() {
     static Outcome outcome;
     if (!outcome.out) {
         outcome = test_run("%s %s", test_source("scripts/anc-experiments"), test_scratch(""));
@@ -32,8 +33,7 @@ static double figure(const char *experiment, const char *scheme, int block, Colu
 }
 
 // What no filter can reach, a path that is pure delay, and hiss: all known in closed form.
-static void test_the_optimum_is_right_where_it_is_known(void **state) {
-    (void)state;
+static void test_the_optimum_is_right_where_it_is_known(void **) {
     Acoustics room = {{44100, 1, 2, 64}, {44100, 2, 2, 8}};
     assert_ok(responses_allocate(&room.sources, &error) &&
               responses_allocate(&room.speakers, &error));
@@ -64,20 +64,17 @@ static void assert_near_optimum(const char *experiment, const char *folder) {
     audio_free(&source);
 }
 
-static void test_band_noise_ends_near_the_room_s_optimum(void **state) {
-    (void)state;
+static void test_band_noise_ends_near_the_room_s_optimum(void **) {
     assert_near_optimum("noise", "lively-room");
     assert_near_optimum("dry-noise", "dry-room");
 }
 
-static void test_six_harmonics_fall_by_45_decibels(void **state) {
-    (void)state;
+static void test_six_harmonics_fall_by_45_decibels(void **) {
     assert_at_least(figure("harmonics", "fxlms", BLOCK, ATTENUATION), 45);
     assert_at_least(figure("harmonics", "mfxlms", BLOCK, ATTENUATION), 45);
 }
 
-static void test_the_modified_scheme_learns_sooner(void **state) {
-    (void)state;
+static void test_the_modified_scheme_learns_sooner(void **) {
     assert_at_most(figure("noise", "mfxlms", BLOCK, TO_10_DB) /
                        figure("noise", "fxlms", BLOCK, TO_10_DB),
                    0.99);
@@ -86,8 +83,7 @@ static void test_the_modified_scheme_learns_sooner(void **state) {
                    0.99);
 }
 
-static void test_a_tone_falls_sooner_in_shorter_blocks(void **state) {
-    (void)state;
+static void test_a_tone_falls_sooner_in_shorter_blocks(void **) {
     double longer = INFINITY;
     for (int block = 2048; block >= 256; block /= 2) {
         double time = figure("tone", "mfxlms", block, TO_40_DB);

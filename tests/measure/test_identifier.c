@@ -4,12 +4,17 @@
 #include <math.h>
 #include <string.h>
 
-enum { RATE = 16000, PERIOD = 100, SPEAKERS = 2, MICS = 3, ONSET = 40, LENGTH = 1500 };
+constexpr int RATE = 16000;
+constexpr int PERIOD = 100;
+constexpr int SPEAKERS = 2;
+constexpr int MICS = 3;
+constexpr int ONSET = 40;
+constexpr int LENGTH = 1500;
 
 static Responses room;
 
 // A reference, and then the microphones.
-static MeasuringRig rig_make(void) {
+static MeasuringRig rig_make() {
     responses_free(&room);
     room = responses_make(RATE, SPEAKERS, 1 + MICS, ONSET, LENGTH, 1);
     return (MeasuringRig){{RATE, PERIOD, 1, MICS, SPEAKERS, .level = -30, .limit = -12}, &room};
@@ -41,13 +46,12 @@ static double rig_error(MeasuringRig *rig) {
 }
 
 static void assert_fails(MeasuringRig *rig, const char *text) {
-    Error error = {0};
-    assert_false(rig_identify(rig, &(Paths){0}, &error));
+    Error error = {};
+    assert_false(rig_identify(rig, &(Paths){}, &error));
     assert_contains(error.text, text);
 }
 
-static void test_both_signals_find_the_paths_quietly(void **state) {
-    (void)state;
+static void test_both_signals_find_the_paths_quietly(void **) {
     for (int signal = STIMULUS_SWEEP; signal <= STIMULUS_NOISE; signal++) {
         MeasuringRig rig = rig_make();
         rig.plan.signal = signal;
@@ -59,8 +63,7 @@ static void test_both_signals_find_the_paths_quietly(void **state) {
     }
 }
 
-static void test_the_reported_ratio_is_the_real_one(void **state) {
-    (void)state;
+static void test_the_reported_ratio_is_the_real_one(void **) {
     double previous = INFINITY;
     for (int repeats = 2; repeats <= 8; repeats *= 4) {
         MeasuringRig rig = rig_make();
@@ -75,15 +78,13 @@ static void test_the_reported_ratio_is_the_real_one(void **state) {
     }
 }
 
-static void test_distortion_stays_out_of_the_paths(void **state) {
-    (void)state;
+static void test_distortion_stays_out_of_the_paths(void **) {
     MeasuringRig rig = rig_make();
     rig.distortion = 6; // 10% of second harmonic
     assert_at_most(rig_error(&rig), -40);
 }
 
-static void test_lost_frames_are_measured_again(void **state) {
-    (void)state;
+static void test_lost_frames_are_measured_again(void **) {
     MeasuringRig rig = rig_make();
     rig.skip_every = 500;
     assert_at_most(rig_error(&rig), -45);
@@ -94,8 +95,7 @@ static void test_lost_frames_are_measured_again(void **state) {
     assert_fails(&rig, "lost frames");
 }
 
-static void test_faulty_channels_are_named(void **state) {
-    (void)state;
+static void test_faulty_channels_are_named(void **) {
     MeasuringRig rig = rig_make();
     rig.hiss = 1e-4;
     for (int input = 0; input <= MICS; input++)
@@ -116,8 +116,7 @@ static void test_faulty_channels_are_named(void **state) {
     paths_free(&paths);
 }
 
-static void test_noise_at_the_reference_is_not_taken_for_feedback(void **state) {
-    (void)state;
+static void test_noise_at_the_reference_is_not_taken_for_feedback(void **) {
     MeasuringRig rig = rig_make();
     rig.hiss = 1e-3;
     rig.plan.mics = MICS - 1;
@@ -132,8 +131,7 @@ static void test_noise_at_the_reference_is_not_taken_for_feedback(void **state) 
     paths_free(&paths);
 }
 
-static void test_it_stops_softly_and_obeys_the_limit(void **state) {
-    (void)state;
+static void test_it_stops_softly_and_obeys_the_limit(void **) {
     MeasuringRig rig = rig_make();
     rig.stop_at = 300;
     assert_fails(&rig, "stopped");

@@ -9,7 +9,8 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { RATE = 48000, PERIOD = 256 };
+constexpr int RATE = 48000;
+constexpr int PERIOD = 256;
 
 static void room_start(const char *folder) {
     server_start(RATE, PERIOD);
@@ -17,7 +18,7 @@ static void room_start(const char *folder) {
     server_connect("system:capture_1", "room:src_1");
 }
 
-static const char *room_make(void) {
+static const char *room_make() {
     Responses parts[] = {responses_make(RATE, 1, 3, 960, 2000, 3),
                          responses_make(RATE, 2, 3, 100, 3000, 1),
                          responses_make(RATE, 2, 1, 200, 1000, 2)};
@@ -42,8 +43,7 @@ static Outcome freewheel_finish(Program *program) {
 
 #define WIRED "--connect-ref room:ref_ --connect-err room:mic_ --connect-out room:spk_ "
 
-static void test_it_measures_the_room_with_its_loop_delay(void **state) {
-    (void)state;
+static void test_it_measures_the_room_with_its_loop_delay(void **) {
     room_start(room_make());
     Program *identify = identify_start("paths", "--speakers 2 --mics 3 --osc-port 0");
     server_connect("room:ref_1", "anc:ref_1");
@@ -55,7 +55,7 @@ static void test_it_measures_the_room_with_its_loop_delay(void **state) {
     Paths paths;
     Acoustics room;
     assert_ok(acoustics_read(&room, test_scratch("room"), 0, &error));
-    assert_ok(paths_load(&paths, test_scratch("paths"), (PathsRequest){0}, &error));
+    assert_ok(paths_load(&paths, test_scratch("paths"), (PathsRequest){}, &error));
     assert_true(paths.period == PERIOD && paths.loop_periods == 1 && paths.control.rate == RATE);
     assert_at_most(responses_error(&paths.control, &room.speakers, PERIOD), -45);
     assert_at_most(responses_error(&paths.feedback, &room.feedback, PERIOD), -45);
@@ -63,8 +63,7 @@ static void test_it_measures_the_room_with_its_loop_delay(void **state) {
     acoustics_free(&room);
 }
 
-static void test_it_names_faulty_channels_and_saves_nothing(void **state) {
-    (void)state;
+static void test_it_names_faulty_channels_and_saves_nothing(void **) {
     room_start(room_make());
     Program *identify = identify_start("faulty", "--speakers 2 --mics 3 --osc-port 0 "
                                                  "--connect-out room:spk_ "
@@ -76,8 +75,7 @@ static void test_it_names_faulty_channels_and_saves_nothing(void **state) {
     assert_int_not_equal(access(test_scratch("faulty"), F_OK), 0);
 }
 
-static void test_every_way_of_stopping_it_saves_nothing(void **state) {
-    (void)state;
+static void test_every_way_of_stopping_it_saves_nothing(void **) {
     room_start(room_make());
     enum { SIGNAL, PANIC, NEW_PERIOD, DEAD_SERVER };
     for (int way = SIGNAL; way <= DEAD_SERVER; way++) {
@@ -104,8 +102,7 @@ static void test_every_way_of_stopping_it_saves_nothing(void **state) {
 }
 
 // The hiss is 34 dB below the sweeps, which leaves the paths about 40 dB clean.
-static void test_measured_paths_cancel_as_well_as_exact_ones(void **state) {
-    (void)state;
+static void test_measured_paths_cancel_as_well_as_exact_ones(void **) {
     const char *lab = test_data("rooms/lab");
     server_start(RATE, PERIOD);
     program_start("tacet-room --backend cpu --osc-port 0 --room %s --noise -67", lab);
@@ -129,8 +126,7 @@ static void test_measured_paths_cancel_as_well_as_exact_ones(void **state) {
     audio_free(&noise);
 }
 
-static void test_report_records_for_itself(void **state) {
-    (void)state;
+static void test_report_records_for_itself(void **) {
     room_start(room_make());
     Audio noise = noise_make(RATE, 1, 10, 0.05, 0, 0);
     probe_loop(probe_open("noise", 0, 1), &noise);

@@ -5,9 +5,10 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-static void test_beyond_four_gigabytes(void **state) {
-    (void)state;
-    enum { CHANNELS = 4, FRAMES = 1 << 16, BLOCKS = 4100 };
+static void test_beyond_four_gigabytes(void **) {
+    constexpr int CHANNELS = 4;
+    constexpr int FRAMES = 1 << 16;
+    constexpr int BLOCKS = 4100;
     struct statvfs disk;
     if (statvfs(test_scratch(""), &disk) || (double)disk.f_bavail * (double)disk.f_frsize < 8e9)
         skip();
@@ -16,14 +17,14 @@ static void test_beyond_four_gigabytes(void **state) {
     float *channels[CHANNELS], *mark = &audio_channel(&block, CHANNELS - 1)[FRAMES - 1];
     for (int c = 0; c < CHANNELS; c++)
         channels[c] = audio_channel(&block, c);
-    AudioWriter *writer = NULL;
+    AudioWriter *writer = nullptr;
     assert_ok(writer = audio_writer_open(path, 48000, CHANNELS, &error));
     for (int i = 0; i < BLOCKS; i++) {
         *mark = (float)i;
         assert_ok(audio_writer_write(writer, (const float *const *)channels, FRAMES, &error));
     }
     assert_ok(audio_writer_commit(writer, &error));
-    AudioReader *reader = NULL;
+    AudioReader *reader = nullptr;
     assert_ok(reader = audio_reader_open(path, 0, &format, &error));
     unlink(path);
     assert_int_equal(format.frames, (int64_t)FRAMES * BLOCKS);

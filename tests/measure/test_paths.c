@@ -36,8 +36,7 @@ static bool loadable(const char *folder, PathsRequest request, Error *error) {
     return done;
 }
 
-static void test_another_period_moves_the_loop_delay(void **state) {
-    (void)state;
+static void test_another_period_moves_the_loop_delay(void **) {
     Paths truth = paths_make(3, 1);
     const char *folder = paths_store(&truth, "period");
     const int periods[] = {256, 32, 100, 4096};
@@ -60,8 +59,7 @@ static double complex gain_at(const Responses *responses, double frequency, int 
     return sum;
 }
 
-static void test_a_lower_rate_keeps_the_room_and_the_loop(void **state) {
-    (void)state;
+static void test_a_lower_rate_keeps_the_room_and_the_loop(void **) {
     Paths truth = paths_make(1, 1), paths;
     const char *folder = paths_store(&truth, "rate");
     assert_ok(paths_load(&paths, folder, (PathsRequest){44100, 512}, &error));
@@ -74,8 +72,7 @@ static void test_a_lower_rate_keeps_the_room_and_the_loop(void **state) {
     paths_free(&truth);
 }
 
-static void test_bare_paths_need_their_loop_delay(void **state) {
-    (void)state;
+static void test_bare_paths_need_their_loop_delay(void **) {
     Paths truth = paths_make(2, 1);
     const char *folder = paths_store(&truth, "bare");
     unlink(test_scratch("bare/paths.json"));
@@ -87,8 +84,7 @@ static void test_bare_paths_need_their_loop_delay(void **state) {
     paths_free(&truth);
 }
 
-static void test_broken_folders_are_named(void **state) {
-    (void)state;
+static void test_broken_folders_are_named(void **) {
     Paths truth = paths_make(2, 1);
     PathsRequest request = {48000, 256};
     const char *folder = paths_store(&truth, "broken");
@@ -114,54 +110,51 @@ static void test_broken_folders_are_named(void **state) {
     paths_free(&truth);
 }
 
-static void test_saving_replaces_the_paths_and_nothing_else(void **state) {
-    (void)state;
+static void test_saving_replaces_the_paths_and_nothing_else(void **) {
     Paths large = paths_make(11, 1), small = paths_make(2, 3);
     const char *folder = paths_store(&large, "shared"), *notes = test_file("shared/notes", "mine");
-    assert_loads(paths_store(&small, "shared"), (PathsRequest){0}, &small, 0);
+    assert_loads(paths_store(&small, "shared"), (PathsRequest){}, &small, 0);
     assert_int_equal(access(notes, F_OK), 0);
 
     struct rlimit usual;
     getrlimit(RLIMIT_FSIZE, &usual);
     signal(SIGXFSZ, SIG_IGN);
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){5000, usual.rlim_max});
-    bool saved = paths_save(&large, folder, &(Error){0});
+    bool saved = paths_save(&large, folder, &(Error){});
     setrlimit(RLIMIT_FSIZE, &usual);
     assert_false(saved);
-    assert_loads(folder, (PathsRequest){0}, &small, 0);
+    assert_loads(folder, (PathsRequest){}, &small, 0);
     assert_int_equal(number_after(test_run("ls -A %s | wc -l", folder).out, ""), 6);
     paths_free(&large);
     paths_free(&small);
 }
 
-static void test_a_killed_save_leaves_one_whole_set(void **state) {
-    (void)state;
+static void test_a_killed_save_leaves_one_whole_set(void **) {
     Paths sets[] = {paths_make(5, 1), paths_make(3, 3)};
     const char *folder = paths_store(&sets[0], "killed");
     for (int trial = 0; trial < 40; trial++) {
         pid_t child = fork();
         for (int i = 0; !child; i++)
-            if (i == 1000 || !paths_save(&sets[i % 2], folder, &(Error){0}))
+            if (i == 1000 || !paths_save(&sets[i % 2], folder, &(Error){}))
                 _exit(1);
         clock_sleep(0.0007 * trial);
         kill(child, SIGKILL);
-        waitpid(child, NULL, 0);
+        waitpid(child, nullptr, 0);
         Paths paths;
-        assert_ok(paths_load(&paths, folder, (PathsRequest){0}, &error));
-        assert_loads(folder, (PathsRequest){0}, &sets[paths.control.senders == 3], 0);
+        assert_ok(paths_load(&paths, folder, (PathsRequest){}, &error));
+        assert_loads(folder, (PathsRequest){}, &sets[paths.control.senders == 3], 0);
         paths_free(&paths);
     }
     // The moment that chance seldom hits: the new set is written, and the old one half gone.
     paths_store(&sets[0], "killed");
     paths_store(&sets[1], "killed/.tacet-written");
     unlink(test_scratch("killed/spk2.wav"));
-    assert_loads(folder, (PathsRequest){0}, &sets[1], 0);
+    assert_loads(folder, (PathsRequest){}, &sets[1], 0);
     paths_free(&sets[0]);
     paths_free(&sets[1]);
 }
 
-static void test_an_unwritable_folder_is_refused_before_measuring(void **state) {
-    (void)state;
+static void test_an_unwritable_folder_is_refused_before_measuring(void **) {
     assert_ok(batch_check(test_scratch("new/and/deep"), &error));
     assert_int_not_equal(access(test_scratch("new"), F_OK), 0);
     assert_refused(batch_check(test_file("plain", "text"), &error), "Not a directory");
@@ -170,8 +163,7 @@ static void test_an_unwritable_folder_is_refused_before_measuring(void **state) 
     assert_contains(outcome.err, "cannot write in the folder /proc");
 }
 
-static void test_the_first_release_s_paths_open(void **state) {
-    (void)state;
+static void test_the_first_release_s_paths_open(void **) {
     Paths paths;
     assert_ok(paths_load(&paths, test_source("tests/samples/paths-1"), (PathsRequest){48000, 64},
                          &error));

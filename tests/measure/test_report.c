@@ -4,7 +4,8 @@
 
 #include <math.h>
 
-enum { RATE = 16000, SECONDS = 6 };
+constexpr int RATE = 16000;
+constexpr int SECONDS = 6;
 
 typedef struct {
     int channel, source, lag;
@@ -33,11 +34,10 @@ static const char *report(const char *recording, const char *options) {
     return outcome.out;
 }
 
-static void test_lead_and_coherence_are_found(void **state) {
-    (void)state;
+static void test_lead_and_coherence_are_found(void **) {
     const char *recording = recording_make(
         3, (Route[]){
-               {0, 0, 0, 1}, {1, 0, 480, 1}, {1, 1, 0, 0.1}, {2, 0, 490, 1}, {2, 2, 0, 0.1}, {0}});
+               {0, 0, 0, 1}, {1, 0, 480, 1}, {1, 1, 0, 0.1}, {2, 0, 490, 1}, {2, 2, 0, 0.1}, {}});
     const char *text = report(recording, "");
     assert_near(number_after(text, "is early enough: it leads by"), 30, 0.7);
     assert_near(number_after(text, "Coherence"), 1 / 1.01, 0.002);
@@ -49,19 +49,17 @@ static void test_lead_and_coherence_are_found(void **state) {
     assert_at_most(number_after(text, "At best"), 0.1);
 }
 
-static void test_a_second_source_needs_a_second_reference(void **state) {
-    (void)state;
+static void test_a_second_source_needs_a_second_reference(void **) {
     const char *text =
-        report(recording_make(2, (Route[]){{0, 0, 0, 1}, {1, 0, 480, 1}, {1, 1, 600, 1}, {0}}), "");
+        report(recording_make(2, (Route[]){{0, 0, 0, 1}, {1, 0, 480, 1}, {1, 1, 600, 1}, {}}), "");
     assert_near(number_after(text, "Coherence"), 0.5, 0.03);
     assert_contains(text, "too low");
     const Route both[] = {{0, 0, 0, 1},   {0, 1, 9, 0.7}, {1, 1, 0, 1},
-                          {2, 0, 480, 1}, {2, 1, 600, 1}, {0}};
+                          {2, 0, 480, 1}, {2, 1, 600, 1}, {}};
     assert_at_least(number_after(report(recording_make(3, both), "--refs 2"), "At best"), 35);
 }
 
-static void test_a_tone_needs_no_lead(void **state) {
-    (void)state;
+static void test_a_tone_needs_no_lead(void **) {
     Audio audio = noise_make(RATE, 2, SECONDS, 1e-3, 0, 0);
     for (int c = 0; c < 2; c++)
         for (int t = 0; t < audio.frames; t++)
@@ -73,14 +71,13 @@ static void test_a_tone_needs_no_lead(void **state) {
 }
 
 // One loudspeaker reaches two microphones alike, so it can cancel only what they share.
-static void test_paths_bring_the_expectation_down_to_earth(void **state) {
-    (void)state;
+static void test_paths_bring_the_expectation_down_to_earth(void **) {
     Paths paths = {256, 1, {RATE, 1, 2, 400}};
     assert_ok(responses_allocate(&paths.control, &error));
     paths.control.taps[320] = paths.control.taps[400 + 320] = 1;
     assert_ok(paths_save(&paths, test_scratch("paths"), &error));
     const char *text =
-        report(recording_make(3, (Route[]){{0, 0, 0, 1}, {1, 0, 480, 1}, {2, 0, 480, 0.2}, {0}}),
+        report(recording_make(3, (Route[]){{0, 0, 0, 1}, {1, 0, 480, 1}, {2, 0, 480, 0.2}, {}}),
                test_format("--paths %s --algorithm nfxlms", test_scratch("paths")));
     assert_near(number_after(text, "answer after"), 20, 0.05);
     assert_at_least(number_after(text, "At best"), 35);
@@ -88,8 +85,7 @@ static void test_paths_bring_the_expectation_down_to_earth(void **state) {
     paths_free(&paths);
 }
 
-static void test_the_observer_predicts_the_virtual_microphone(void **state) {
-    (void)state;
+static void test_the_observer_predicts_the_virtual_microphone(void **) {
     Paths paths = {256, 1, responses_make(RATE, 1, 2, 300, 400, 1),
                    .remote = responses_make(RATE, 1, 1, 300, 400, 2)};
     const char *folder = test_scratch("virtual");
@@ -97,9 +93,9 @@ static void test_the_observer_predicts_the_virtual_microphone(void **state) {
     paths_free(&paths);
     const char *command =
         test_format("tacet-anc observe --paths %s --length 256 --recording", folder);
-    const Route apart[] = {{0, 0, 0, 1}, {1, 1, 0, 1}, {2, 2, 0, 1}, {0}};
+    const Route apart[] = {{0, 0, 0, 1}, {1, 1, 0, 1}, {2, 2, 0, 1}, {}};
     assert_contains(test_run("%s %s", command, recording_make(3, apart)).err, "too little");
-    const Route near[] = {{0, 0, 20, 1}, {1, 1, 20, 1}, {2, 0, 5, 0.5}, {2, 1, 50, -0.25}, {0}};
+    const Route near[] = {{0, 0, 20, 1}, {1, 1, 20, 1}, {2, 0, 5, 0.5}, {2, 1, 50, -0.25}, {}};
     assert_at_least(
         number_after(test_run("%s %s", command, recording_make(3, near)).out, "good to"), 40);
     assert_ok(paths_load(&paths, folder, (PathsRequest){RATE, 256}, &error));
@@ -108,8 +104,7 @@ static void test_the_observer_predicts_the_virtual_microphone(void **state) {
     paths_free(&paths);
 }
 
-static void test_useless_recordings_are_refused(void **state) {
-    (void)state;
+static void test_useless_recordings_are_refused(void **) {
     const struct {
         int channels;
         double seconds, rms;

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { RATE = 16000 };
+constexpr int RATE = 16000;
 
 // Two loudspeakers per microphone, and sources that lead them by far.
 static const char *room_make(const char *name, int sources, Responses *primary) {
@@ -41,8 +41,7 @@ static double attenuation_of(Outcome outcome) {
     return number_after(outcome.out, "Attenuation");
 }
 
-static void test_without_control_it_writes_the_room_s_noise(void **state) {
-    (void)state;
+static void test_without_control_it_writes_the_room_s_noise(void **) {
     Responses primary;
     const char *room = room_make("plain", 2, &primary), *source = source_make(RATE, 2, 0.2503);
     assert_near(attenuation_of(simulate(room, source, "--step 0 --seconds 0.6001")), 0, 0.01);
@@ -64,9 +63,8 @@ static void test_without_control_it_writes_the_room_s_noise(void **state) {
     responses_free(&primary);
 }
 
-static void test_summary_curve_and_spectra_agree_with_the_audio(void **state) {
-    (void)state;
-    const char *room = room_make("agree", 1, NULL), *source = source_make(44100, 1, 2.5);
+static void test_summary_curve_and_spectra_agree_with_the_audio(void **) {
+    const char *room = room_make("agree", 1, nullptr), *source = source_make(44100, 1, 2.5);
     attenuation_of(simulate(room, source, "--mute 1 --mic-noise -70"));
     Audio before = audio_load(test_scratch("heard.wav"));
     double attenuation = attenuation_of(simulate(room, source, "--mic-noise -70"));
@@ -95,9 +93,8 @@ static void test_summary_curve_and_spectra_agree_with_the_audio(void **state) {
     audio_free(&after);
 }
 
-static void test_feedback_is_played_and_neutralised(void **state) {
-    (void)state;
-    const char *room = room_make("feedback", 1, NULL), *source = source_make(RATE, 1, 2);
+static void test_feedback_is_played_and_neutralised(void **) {
+    const char *room = room_make("feedback", 1, nullptr), *source = source_make(RATE, 1, 2);
     double clean = attenuation_of(simulate(room, source, ""));
     Responses feedback = responses_make(RATE, 4, 1, 20, 200, 3);
     responses_store(&feedback, "feedback", "spk", "-ref");
@@ -116,9 +113,8 @@ static void assert_bad(Outcome outcome, const char *words) {
     assert_string_equal(test_read(test_scratch("heard.wav")), "old");
 }
 
-static void test_bad_input_is_named_and_changes_nothing(void **state) {
-    (void)state;
-    const char *room = room_make("bad", 1, NULL), *old = test_file("heard.wav", "old");
+static void test_bad_input_is_named_and_changes_nothing(void **) {
+    const char *room = room_make("bad", 1, nullptr), *old = test_file("heard.wav", "old");
     assert_bad(simulate(room, source_make(RATE, 2, 0.1), ""), "has 2 channels");
     const char *source = source_make(RATE, 1, 0.1);
     assert_bad(simulate(room, old, ""), "would replace");
@@ -131,12 +127,11 @@ static void test_bad_input_is_named_and_changes_nothing(void **state) {
     responses_free(&fewer);
 }
 
-static void test_it_tells_of_faults_on_the_way(void **state) {
-    (void)state;
+static void test_it_tells_of_faults_on_the_way(void **) {
     Responses wrong = responses_make(RATE, 4, 2, 110, 300, 7);
     const char *paths = responses_store(&wrong, "wrong", "spk", "");
     responses_free(&wrong);
-    Outcome outcome = simulate(room_make("faulty", 1, NULL), source_make(RATE, 1, 2),
+    Outcome outcome = simulate(room_make("faulty", 1, nullptr), source_make(RATE, 1, 2),
                                test_format("--paths %s", paths));
     assert_at_most(attenuation_of(outcome), 3);
     assert_contains(outcome.err, " s, tripped: ");

@@ -15,8 +15,7 @@ static bool table_read(Csv *csv, const char *text, Error *error) {
     return csv_read(csv, test_file("table.csv", text), columns, COUNT(columns), error);
 }
 
-static void test_every_spelling_gives_the_same_table(void **state) {
-    (void)state;
+static void test_every_spelling_gives_the_same_table(void **) {
     const char *const spellings[] = {
         "file,azimuth,elevation\na b.wav,-30.5,10\nc.wav,90\n",
         "\ufeffFile;Azimuth (deg);Elevation [\u00b0]\r\na b.wav;-30,5;10\r\nc.wav;90;\r\n;;\r\n",
@@ -38,8 +37,7 @@ static void test_every_spelling_gives_the_same_table(void **state) {
     }
 }
 
-static void test_doubtful_tables_are_refused(void **state) {
-    (void)state;
+static void test_doubtful_tables_are_refused(void **) {
     const char *const cases[][2] = {
         {"\n \n", "empty"},
         {"file,azimuth\n", "no rows"},
@@ -59,8 +57,7 @@ static void test_doubtful_tables_are_refused(void **state) {
         assert_refused(table_read(&csv, cases[i][0], &error), cases[i][1]);
 }
 
-static void test_text_stays_text_in_a_table(void **state) {
-    (void)state;
+static void test_text_stays_text_in_a_table(void **) {
     const char *const cases[][2] = {
         {"plain", "plain"}, {"a,\"b\"\nc", "a,\"b\"\nc"}, {"=1+1", "'=1+1"}, {"#1", "#1"}};
     char text[256] = "";
@@ -77,13 +74,12 @@ static void test_text_stays_text_in_a_table(void **state) {
     csv_free(&csv);
 }
 
-static void test_a_plot_survives_odd_data_and_labels(void **state) {
-    (void)state;
+static void test_a_plot_survives_odd_data_and_labels(void **) {
     const double x[] = {0, 1, 10, 100}, y[] = {NAN, -INFINITY, 3, 3};
     const PlotLine line = {"<script>&", x, y, COUNT(x), .dots = true};
     const Plot plots[] = {{"flat", {"x", .log = true}, {"y"}, &line, 1}, {"empty"}};
     assert_ok(plot_write(test_scratch("plot.svg"), plots, COUNT(plots), &error));
-    AUTO_FREE char *svg = file_read_text(test_scratch("plot.svg"), 1 << 20, &(Error){0});
+    AUTO_FREE char *svg = file_read_text(test_scratch("plot.svg"), 1 << 20, &(Error){});
     assert_contains(svg, "&#60;script&#62;&#38;");
     assert_contains(svg, "points=\"400.0,177.0 732.0,177.0 \"");
     assert_true(!strstr(svg, "nan") && !strstr(svg, "inf"));

@@ -6,7 +6,9 @@
 #include "gpu/convolver.h"
 #include "tests/measure/fixtures.h"
 
-enum { RATE = 16000, BLOCK = 4000, SECONDS = 3 };
+constexpr int RATE = 16000;
+constexpr int BLOCK = 4000;
+constexpr int SECONDS = 3;
 
 // Claps, or steady noise.
 static Audio sound_make(bool claps) {
@@ -20,7 +22,7 @@ static Audio sound_make(bool claps) {
 static Audio room_play(Responses *room, Audio sound) {
     Audio heard = {RATE, room->receivers, SECONDS * RATE};
     heard.samples = memory_new(sizeof(float) * heard.channels * heard.frames);
-    Convolver *convolver = convolver_create(room, &(Setup){RATE, BLOCK, 1}, &(Error){0});
+    Convolver *convolver = convolver_create(room, &(Setup){RATE, BLOCK, 1}, &(Error){});
     for (int at = 0; at < heard.frames; at += BLOCK) {
         float *out[MAX_CHANNELS];
         for (int c = 0; c < heard.channels; c++)
@@ -75,7 +77,7 @@ static bool fault_found(const Judge *judge, const Audio *heard, Wiring wiring) {
     Audio wired = wires_cross(heard, &wiring);
     Verdict verdict;
     bool found = wiring_check(&wired, &judge->array, judge->response, judge->low, judge->high,
-                              &verdict, &(Error){0});
+                              &verdict, &(Error){});
     audio_free(&wired);
     for (int c = 0; c < heard->channels; c++)
         found &= verdict.wiring.carries[c] == wiring.carries[c] &&
@@ -86,7 +88,7 @@ static bool fault_found(const Judge *judge, const Audio *heard, Wiring wiring) {
 // Tries the right wiring and every single fault that shows from there. Frees the recording.
 static int faults_missed(Audio heard, const char *settings_json, double azimuth, double elevation) {
     Settings *settings = settings_new(&localizer_client);
-    assert_ok(settings_parse(settings, settings_json, NULL, &error));
+    assert_ok(settings_parse(settings, settings_json, nullptr, &error));
     const LocalizerParams *params = settings->params;
     Judge judge = {.low = params->band_low, .high = params->band_high};
     assert_ok(array_open(&judge.array, params, RATE, &error));
@@ -118,8 +120,7 @@ static int faults_missed(Audio heard, const char *settings_json, double azimuth,
     return missed;
 }
 
-static void test_every_fault_is_named_in_simulated_rooms(void **state) {
-    (void)state;
+static void test_every_fault_is_named_in_simulated_rooms(void **) {
     int missed = faults_missed(shoebox_play(0, 35, 15, sound_make(false)), "{}", 35, 15);
     missed += faults_missed(shoebox_play(0.3, 35, 15, sound_make(false)), "{}", 35, 15);
     missed += faults_missed(shoebox_play(0.6, 35, 15, sound_make(true)), "{}", 35, 15);
@@ -138,8 +139,7 @@ static Audio measured_play(const char *array, const char *name) {
     return room_play(&(Responses){RATE, 1, taps.channels, (int)taps.frames, taps.samples}, speech);
 }
 
-static void test_faults_are_named_from_speech_in_a_measured_room(void **state) {
-    (void)state;
+static void test_faults_are_named_from_speech_in_a_measured_room(void **) {
     const char *omnis = test_format(
         "{\"positions\": \"%s\"}",
         test_file("omnis.csv", "0.05,0,0\n-0.05,0,0\n0,-0.0354,0.0354\n0,0.0354,0.0354\n"
@@ -167,8 +167,7 @@ static Outcome check(const Audio *heard, Wiring wiring, const char *options) {
     return outcome;
 }
 
-static void test_the_command_says_what_to_mend(void **state) {
-    (void)state;
+static void test_the_command_says_what_to_mend(void **) {
     Audio heard = shoebox_play(0.3, 35, 15, sound_make(true));
     Outcome outcome = check(&heard, RIGHT, "--azimuth 125 --yaw 90");
     assert_string_equal(outcome.err, "");
@@ -181,7 +180,7 @@ static void test_the_command_says_what_to_mend(void **state) {
                         "in_2 is dead\n");
     assert_contains(check(&heard, (Wiring){{3, 0, 1, 2}, {1, 1, 1, 1}}, "").out,
                     "in_1 is swapped: it carries what belongs on in_4");
-    assert_contains(check(&heard, (Wiring){{0}}, "").err, "no wiring explains");
+    assert_contains(check(&heard, (Wiring){{}}, "").err, "no wiring explains");
     audio_free(&heard);
     heard = shoebox_play(0, 0, 0, sound_make(true));
     assert_contains(check(&heard, RIGHT, "--azimuth 0 --elevation 0").err,

@@ -22,8 +22,7 @@ static double azimuth_awaited(Probe *probe, double wanted) {
     return azimuth;
 }
 
-static void osc_moves_the_source(void **state) {
-    (void)state;
+static void osc_moves_the_source(void **) {
     server_start(48000, 256);
     int port = osc_free_port();
     Program *room =

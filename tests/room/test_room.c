@@ -3,7 +3,8 @@
 #include "tests/gpu/fault.h"
 #include "tools/room/room.h"
 
-enum { RATE = 48000, PERIOD = 256 };
+constexpr int RATE = 48000;
+constexpr int PERIOD = 256;
 
 static float *port(const Offline *room, int group, int index) {
     for (int before = group < GROUP_MIC ? GROUP_SRC : GROUP_MIC; before < group; before++)
@@ -43,8 +44,7 @@ static Offline *folder_open(const char *folder, int period) {
     return test_open(&room_client, RATE, period, "{\"room\": \"%s\"}", folder);
 }
 
-static void a_folder_sounds_with_no_added_delay(void **state) {
-    (void)state;
+static void a_folder_sounds_with_no_added_delay(void **) {
     Offline *room = folder_open(folder_make("plain", RATE, 3, 0.5F), 1000);
     assert_memory_equal(room->ports.count, ((int[]){1, 3, 2, 0, 1}), 5 * sizeof(int));
     port(room, GROUP_SRC, 0)[0] = 1;
@@ -61,8 +61,7 @@ static void a_folder_sounds_with_no_added_delay(void **state) {
     offline_close(room);
 }
 
-static void another_rate_keeps_gain_and_timing(void **state) {
-    (void)state;
+static void another_rate_keeps_gain_and_timing(void **) {
     Offline *room = folder_open(folder_make("slow", RATE / 2, 1, 0.5F), 2048);
     play(room, 1, 0, 1);
     assert_near(port(room, GROUP_MIC, 0)[1800], 0.5, 1e-3);
@@ -70,8 +69,7 @@ static void another_rate_keeps_gain_and_timing(void **state) {
     offline_close(room);
 }
 
-static void a_swap_fades_without_a_gap(void **state) {
-    (void)state;
+static void a_swap_fades_without_a_gap(void **) {
     Offline *room = folder_open(folder_make("before", RATE, 2, 0.25F), 100);
     play(room, 1, 1, 12);
     assert_refused(
@@ -102,8 +100,7 @@ static void assert_source_at(Offline *room, double x, double y, double z) {
         assert_near(port(room, GROUP_ARRAY, c)[0] / pressure / pressure, wanted[c], 0.005);
 }
 
-static void a_source_moves_by_angles_and_by_coordinates(void **state) {
-    (void)state;
+static void a_source_moves_by_angles_and_by_coordinates(void **) {
     Offline *room = test_open(&room_client, RATE, PERIOD, "{\"rt60\": 0}");
     assert_ok(offline_change(room, "source/1/azimuth 90; source/1/elevation 0", &error));
     assert_source_at(room, 0, 1.2, 0);
@@ -120,8 +117,7 @@ static void a_source_moves_by_angles_and_by_coordinates(void **state) {
     offline_close(room);
 }
 
-static void hiss_has_its_level_and_repeats_at_any_period(void **state) {
-    (void)state;
+static void hiss_has_its_level_and_repeats_at_any_period(void **) {
     const char *json = "{\"noise\": -40, \"rt60\": 0}";
     Offline *whole = test_open(&room_client, RATE, 8000, "%s", json);
     Offline *parts = test_open(&room_client, RATE, 2000, "%s", json);
@@ -140,8 +136,7 @@ static void hiss_has_its_level_and_repeats_at_any_period(void **state) {
     offline_close(parts);
 }
 
-static void panic_silences_until_unmuted(void **state) {
-    (void)state;
+static void panic_silences_until_unmuted(void **) {
     Offline *room = folder_open(folder_make("plain", RATE, 1, 0.5F), PERIOD);
     play(room, 1, 0, 5);
     assert_ok(offline_change(room, "panic", &error));
@@ -157,8 +152,7 @@ static void panic_silences_until_unmuted(void **state) {
     offline_close(room);
 }
 
-static void it_survives_periods_gaps_and_extreme_input(void **state) {
-    (void)state;
+static void it_survives_periods_gaps_and_extreme_input(void **) {
     Offline *room = folder_open(folder_make("plain", RATE, 1, 0.5F), PERIOD);
     const int periods[] = {32, 4096, 100};
     for (int i = 0; i < COUNT(periods); i++) {
@@ -171,8 +165,7 @@ static void it_survives_periods_gaps_and_extreme_input(void **state) {
     offline_close(room);
 }
 
-static void a_late_or_lost_gpu_is_survived(void **state) {
-    (void)state;
+static void a_late_or_lost_gpu_is_survived(void **) {
     gpu_fault("");
     Offline *room = folder_open(folder_make("plain", RATE, 1, 0.5F), PERIOD);
     play(room, 0, 1, 5);
@@ -193,15 +186,14 @@ static void a_late_or_lost_gpu_is_survived(void **state) {
     offline_close(room);
 }
 
-static void an_exported_folder_sounds_like_its_shoebox(void **state) {
-    (void)state;
+static void an_exported_folder_sounds_like_its_shoebox(void **) {
     const char *folder = folder_make("exported", RATE, 5, 1); // none of its files may stay
     assert_int_equal(test_run("tacet-room export paper --rate 44100 --output %s", folder).status,
                      0);
     Offline *stored = test_open(&room_client, 44100, 2048, "{\"room\": \"%s\"}", folder);
     Settings *settings = settings_new(&room_client);
     Offline *built;
-    assert_ok(settings_load(settings, test_source("presets/room/paper.json"), NULL, &error) &&
+    assert_ok(settings_load(settings, test_source("presets/room/paper.json"), nullptr, &error) &&
               settings_set(settings, "backend", "cpu", &error));
     assert_ok(built = offline_open(settings, (OfflineFormat){44100, 2048}, &error));
     assert_memory_equal(&stored->ports, &built->ports, sizeof(Ports));
@@ -223,8 +215,7 @@ static void an_exported_folder_sounds_like_its_shoebox(void **state) {
     settings_free(settings);
 }
 
-static void bad_rooms_are_refused_by_name(void **state) {
-    (void)state;
+static void bad_rooms_are_refused_by_name(void **) {
     const char *cases[][2] = {
         {"--size 4,4", "three numbers"},
         {"--size 5,5,3", "speaker 1, at (5.7, 2, 1.3), is outside"},
@@ -245,20 +236,18 @@ static void bad_rooms_are_refused_by_name(void **state) {
     assert_refused(acoustics_read(&room, test_scratch("empty"), 0, &error), "no src1.wav");
 }
 
-static void a_saved_preset_keeps_an_empty_list_empty(void **state) {
-    (void)state;
+static void a_saved_preset_keeps_an_empty_list_empty(void **) {
     Settings *saved = settings_new(&room_client), *loaded = settings_new(&room_client);
-    assert_ok(settings_load(saved, test_source("presets/room/talkers.json"), NULL, &error) &&
+    assert_ok(settings_load(saved, test_source("presets/room/talkers.json"), nullptr, &error) &&
               settings_save(saved, test_scratch("saved.json"), false, &error) &&
-              settings_load(loaded, test_scratch("saved.json"), NULL, &error));
+              settings_load(loaded, test_scratch("saved.json"), nullptr, &error));
     assert_int_equal(((RoomParams *)loaded->params)->sources.count, 3);
     assert_int_equal(((RoomParams *)loaded->params)->speakers.count, 0);
     settings_free(saved);
     settings_free(loaded);
 }
 
-static void the_first_release_s_files_open(void **state) {
-    (void)state;
+static void the_first_release_s_files_open(void **) {
     Outcome outcome =
         test_run("tacet-room export %s --output %s",
                  test_source("tests/samples/room-preset-1.json"), test_scratch("sample"));

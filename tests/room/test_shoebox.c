@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { RATE = 48000 };
+constexpr int RATE = 48000;
 
 static double complex spectrum_at(const float *taps, int length, double hertz) {
     double complex sum = 0;
@@ -19,8 +19,7 @@ static double complex wave_at(double metres, double delay, double hertz) {
     return cexp(-2 * I * M_PI * hertz * (metres / SPEED_OF_SOUND + delay / RATE)) / metres;
 }
 
-static void a_free_field_is_a_delay_and_a_gain(void **state) {
-    (void)state;
+static void a_free_field_is_a_delay_and_a_gain(void **) {
     Shoebox room = {{9, 9, 9}, 0, RATE, 1024};
     float taps[1024];
     double worst = 0;
@@ -34,8 +33,7 @@ static void a_free_field_is_a_delay_and_a_gain(void **state) {
     assert_at_most(worst, 3e-3);
 }
 
-static void the_array_points_at_the_source(void **state) {
-    (void)state;
+static void the_array_points_at_the_source(void **) {
     Shoebox room = {{9, 9, 9}, 0, RATE, 512};
     Point array = {4, 5, 4};
     float taps[4][512];
@@ -53,8 +51,7 @@ static void the_array_points_at_the_source(void **state) {
 }
 
 // Only the floor is near enough to answer within these taps.
-static void the_floor_answers_from_below_and_on_time(void **state) {
-    (void)state;
+static void the_floor_answers_from_below_and_on_time(void **) {
     Shoebox room = {{30, 30, 30}, 2, RATE, 1500};
     float taps[4][1500];
     shoebox_array_response(&room, (Point){19, 15, 1}, (Point){15, 15, 2}, 0, taps[0]);
@@ -84,16 +81,14 @@ static double decay_time(Shoebox room) {
     return 2.0 * between / RATE;
 }
 
-static void the_reverberation_lasts_as_asked(void **state) {
-    (void)state;
+static void the_reverberation_lasts_as_asked(void **) {
     assert_near(decay_time((Shoebox){{7, 5, 3}, 0.2, RATE}) / 0.2, 1, 0.12);
     assert_near(decay_time((Shoebox){{6, 5, 3}, 0.6, RATE}) / 0.6, 1, 0.12);
     assert_near(decay_time((Shoebox){{4, 3.3, 2.5}, 0.3, RATE}) / 0.3, 1, 0.12);
     assert_near(decay_time((Shoebox){{20, 12, 6}, 1.5, RATE}) / 1.5, 1, 0.12);
 }
 
-static void extreme_places_stay_finite_and_in_bounds(void **state) {
-    (void)state;
+static void extreme_places_stay_finite_and_in_bounds(void **) {
     for (int length = 1; length < 200; length += 33)
         for (int delay = 0; delay < 300; delay += 100) {
             Shoebox room = {{0.5, 0.5, 0.5}, 10, RATE, length};

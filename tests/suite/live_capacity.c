@@ -10,11 +10,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { RATE = 48000, PERIOD = 256, TAPS = 4096, LEAD = 1024 };
+constexpr int RATE = 48000;
+constexpr int PERIOD = 256;
+constexpr int TAPS = 4096;
+constexpr int LEAD = 1024;
 
-static double live_seconds(void) {
+static double live_seconds() {
     const char *asked = getenv("TACET_LIVE_SECONDS");
-    return asked ? strtod(asked, NULL) : 60;
+    return asked ? strtod(asked, nullptr) : 60;
 }
 
 // Random decaying paths of unit energy. The noise sounds like all the loudspeakers at once, but
@@ -88,13 +91,13 @@ static double rig_measure(int size, const char *algorithm, const char *others, c
     return times[1];
 }
 
-static void mfxlms_with_65536_channels(void **state) { rig_measure(256, "mfxlms", "", ""); }
+static void mfxlms_with_65536_channels(void **) { rig_measure(256, "mfxlms", "", ""); }
 
-static void solver_with_4096_channels(void **state) { rig_measure(64, "solver", "", ""); }
+static void solver_with_4096_channels(void **) { rig_measure(64, "solver", "", ""); }
 
-static void solver_with_16384_channels(void **state) { rig_measure(128, "solver", "", ""); }
+static void solver_with_16384_channels(void **) { rig_measure(128, "solver", "", ""); }
 
-static void neighbours_on_the_same_gpu(void **state) {
+static void neighbours_on_the_same_gpu(void **) {
     double alone = rig_measure(4, "mfxlms", "", "");
     double beside = rig_measure(
         4, "mfxlms",

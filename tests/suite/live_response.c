@@ -6,7 +6,9 @@
 
 #include <stdio.h>
 
-enum { RATE = 48000, PERIOD = 256, TRIALS = 60 };
+constexpr int RATE = 48000;
+constexpr int PERIOD = 256;
+constexpr int TRIALS = 60;
 
 // The port is silent after `hush`, and sounds after `sound`.
 static void response_measure(const char *label, Osc *osc, const char *port, const char *hush,
@@ -58,11 +60,11 @@ static void bank_measure(int count) {
                      "fmgen:out_1", "/fmgen/preset/load s quiet", "/fmgen/preset/load s bank");
 }
 
-static void generators(void **state) { bank_measure(1000); }
+static void generators(void **) { bank_measure(1000); }
 
-static void tenfold_generators(void **state) { bank_measure(10000); }
+static void tenfold_generators(void **) { bank_measure(10000); }
 
-static void anc(void **state) {
+static void anc(void **) {
     server_start(RATE, PERIOD);
     Demo demo = demo_start("", "");
     demo_await_working(&demo);

@@ -4,7 +4,7 @@
 #include <cJSON.h>
 #include <string.h>
 
-static void test_bad_usage_exits_2(void **state) {
+static void test_bad_usage_exits_2(void **) {
     const char *cases[][2] = {{"", "which command"},
                               {"dance", "no command 'dance'"},
                               {"run", "RIG is missing"},
@@ -21,7 +21,7 @@ static void test_bad_usage_exits_2(void **state) {
     assert_contains(test_run("tacet --version").out, TACET_VERSION);
 }
 
-static void test_doctor_reports_and_advises(void **state) {
+static void test_doctor_reports_and_advises(void **) {
     server_start(44100, 128);
     assert_contains(test_run("tacet doctor").out, "44100 Hz, period 128");
     Outcome poor = test_run("ulimit -l 64; CUDA_VISIBLE_DEVICES= tacet doctor --server absent");
@@ -33,14 +33,14 @@ static void test_doctor_reports_and_advises(void **state) {
     assert_contains(poor.out, "realtime priority");
 }
 
-static void test_each_benchmark_prints_one_line_of_json(void **state) {
+static void test_each_benchmark_prints_one_line_of_json(void **) {
     const char *cases[] = {"anc --ijk 1:2:3 --block 256 --taps 512 --algorithm mfxlms",
                            "localizer --array ideal --method mvdr",
                            "fmgen --generators 100 --block 256 --accumulator two"};
     for (int i = 0; i < COUNT(cases); i++) {
         Outcome outcome = test_run("tacet bench %s --backend cpu --json --seconds 0.05", cases[i]);
         assert_int_equal(outcome.status, 0);
-        cJSON *line = cJSON_ParseWithOpts(outcome.out, NULL, true);
+        cJSON *line = cJSON_ParseWithOpts(outcome.out, nullptr, true);
         const char *keys[] = {"p50_us", "p99_us", "p999_us", "max_us"};
         double lower = 0.01;
         for (int key = 0; key < COUNT(keys); key++) {
@@ -53,7 +53,7 @@ static void test_each_benchmark_prints_one_line_of_json(void **state) {
 }
 
 // On a machine that has nothing but a shell and a stand-in for the package manager.
-static void test_set_up_knows_three_package_managers(void **state) {
+static void test_set_up_knows_three_package_managers(void **) {
     const char *cases[][2] = {
         {"apt-get", "libfftw3-dev"}, {"dnf", "install -y gcc"}, {"pacman", "--noconfirm gcc"}};
     for (int i = 0; i < COUNT(cases); i++) {

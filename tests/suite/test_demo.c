@@ -12,7 +12,7 @@ static double last_number(const char *text, const char *label) {
     assert_contains(text, label);
     for (const char *next; (next = strstr(text, label));)
         text = next + strlen(label);
-    return strtod(text, NULL);
+    return strtod(text, nullptr);
 }
 
 static double shown(Program *demo, const char *label) {
@@ -26,7 +26,7 @@ static void hint_follow(Program *demo, const char *words) {
     assert_int_equal(test_run("grep -o 'oscsend.*%s.*' %s | sh -e", words, out).status, 0);
 }
 
-static void test_it_cancels_locates_and_follows_its_hints(void **state) {
+static void test_it_cancels_locates_and_follows_its_hints(void **) {
     Program *demo = program_start("tacet demo");
     program_await(demo, "elevation");
     assert_contains(program_outcome(demo).out, "http://127.0.0.1:");
@@ -39,7 +39,7 @@ static void test_it_cancels_locates_and_follows_its_hints(void **state) {
     assert_int_equal(program_stop(demo).status, 0);
 }
 
-static void test_two_run_side_by_side(void **state) {
+static void test_two_run_side_by_side(void **) {
     Program *first = program_start("tacet demo");
     program_await(first, "attenuation");
     Outcome second = test_run("tacet demo --seconds 1");
@@ -53,7 +53,7 @@ static bool process_lives(const char *id) {
     return test_run("grep -v '^State.*zombie' /proc/%s/status | grep -q ^State", id).status == 0;
 }
 
-static void test_nothing_outlives_it(void **state) {
+static void test_nothing_outlives_it(void **) {
     const int signals[] = {SIGINT, SIGHUP, SIGKILL};
     for (int i = 0; i < COUNT(signals); i++) {
         Program *demo = program_start("tacet demo");
@@ -68,12 +68,12 @@ static void test_nothing_outlives_it(void **state) {
     }
 }
 
-static void test_it_ends_when_its_reader_does(void **state) {
+static void test_it_ends_when_its_reader_does(void **) {
     Outcome outcome = program_finish(program_start("sh -c 'tacet demo | head -n 1'"));
     assert_contains(outcome.out, "Tacet");
 }
 
-static void test_a_missing_server_is_named(void **state) {
+static void test_a_missing_server_is_named(void **) {
     Outcome outcome = test_run("PATH=$TACET_PROGRAMS tacet demo");
     assert_int_equal(outcome.status, 1);
     assert_contains(outcome.err, server_is_pipewire() ? "cannot run pipewire" : "cannot run jackd");

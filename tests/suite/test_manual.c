@@ -1,14 +1,14 @@
 // The documents that are generated from the parameter tables.
 #include "tests/support/check.h"
 
-static void test_the_reference_is_current(void **state) {
+static void test_the_reference_is_current(void **) {
     Outcome outcome =
         test_run("tacet-manual reference | diff %s -", test_source("docs/reference.md"));
     if (outcome.status != 0)
         check_fail(__FILE__, __LINE__, "run `ninja -C build reference`:\n%s", outcome.out);
 }
 
-static void test_man_pages_render_without_warnings(void **state) {
+static void test_man_pages_render_without_warnings(void **) {
     if (test_run("man --version | grep ^man").status != 0) // minimal images have a stub
         skip();
     Outcome pages = test_run("for page in $TACET_PROGRAMS/manual/*.1; do "
@@ -28,7 +28,7 @@ static const char *offered(const char *words) {
         .out;
 }
 
-static void test_completion_knows_commands_options_and_values(void **state) {
+static void test_completion_knows_commands_options_and_values(void **) {
     assert_string_equal(offered("tacet d"), "demo doctor\n");
     assert_string_equal(offered("tacet run de"), "demo\n");
     assert_string_equal(offered("tacet bench l"), "localizer largest\n");

@@ -5,13 +5,14 @@
 #include <math.h>
 #include <signal.h>
 
-enum { PERIOD = 256, NETWORK_PERIODS = 2 };
+constexpr int PERIOD = 256;
+constexpr int NETWORK_PERIODS = 2;
 #define ON_THE_BOX                                                                                 \
     "--server box --osc-port 0 --connect-ref system:capture_1 --connect-err system:capture_2 "     \
     "--connect-out system:playback_"
 
 // The noise takes 1500 samples to the microphone, and the loudspeaker none.
-static void room_write(void) {
+static void room_write() {
     Audio far = {48000, 1, 1501, (float[1501]){[1500] = 1}}, near = {48000, 1, 1, (float[]){1}};
     test_file("room/.made", "");
     assert_ok(audio_write(&far, test_scratch("room/src1.wav"), &error));
@@ -29,7 +30,7 @@ static int measured_delay(const char *folder) {
     return peak;
 }
 
-static void test_a_remote_box_measures_and_cancels(void **state) {
+static void test_a_remote_box_measures_and_cancels(void **) {
     if (!server_is_isolated())
         skip(); // NetJACK2 listens on every interface
     server_start(48000, PERIOD);

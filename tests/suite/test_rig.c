@@ -5,7 +5,7 @@
 
 #include <glob.h>
 
-static void test_the_first_format_opens(void **state) {
+static void test_the_first_format_opens(void **) {
     Rig rig;
     assert_ok(rig_load(&rig, test_source("tests/samples/rig-1.json"), &error));
     assert_int_equal(rig.client_count, 3);
@@ -25,9 +25,9 @@ static void test_the_first_format_opens(void **state) {
     rig_free(&rig);
 }
 
-static void test_every_shipped_rig_opens_by_name(void **state) {
+static void test_every_shipped_rig_opens_by_name(void **) {
     glob_t found;
-    assert_int_equal(glob(test_source("presets/rigs/*.json"), 0, NULL, &found), 0);
+    assert_int_equal(glob(test_source("presets/rigs/*.json"), 0, nullptr, &found), 0);
     for (size_t i = 0; i < found.gl_pathc; i++) {
         const char *name = strrchr(found.gl_pathv[i], '/') + 1;
         Rig rig;
@@ -37,7 +37,7 @@ static void test_every_shipped_rig_opens_by_name(void **state) {
     globfree(&found);
 }
 
-static void test_paths_start_from_the_rig(void **state) {
+static void test_paths_start_from_the_rig(void **) {
     test_file("lab/own.json", "{\"taps\": 123}");
     const char *path = test_file("lab/rig.json", "{\"clients\": [{\"type\": \"anc\", \"preset\": "
                                                  "\"own.json\", \"set\": {\"paths\": \"here\"}}]}");
@@ -49,7 +49,7 @@ static void test_paths_start_from_the_rig(void **state) {
     rig_free(&rig);
 }
 
-static void test_clients_of_one_type_get_their_own_names_and_ports(void **state) {
+static void test_clients_of_one_type_get_their_own_names_and_ports(void **) {
     Rig rig;
     const char *text = "{\"clients\": [{\"type\": \"fmgen\", \"count\": 3}]}";
     assert_ok(rig_load(&rig, test_file("three.json", text), &error));
@@ -62,7 +62,7 @@ static void test_clients_of_one_type_get_their_own_names_and_ports(void **state)
     rig_free(&rig);
 }
 
-static void test_bad_rigs_are_refused_with_the_cause(void **state) {
+static void test_bad_rigs_are_refused_with_the_cause(void **) {
 #define ROOM "{'clients': [{'type': 'room'}], "
     const char *cases[][2] = {
         {"{}", "no \"clients\""},

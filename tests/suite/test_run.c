@@ -25,7 +25,7 @@ static int64_t last_sound(const Recording *heard, int channel) {
     return frame;
 }
 
-static void test_the_demo_rig_cancels_and_locates(void **state) {
+static void test_the_demo_rig_cancels_and_locates(void **) {
     server_start(48000, 256);
     Demo rig = demo_start("", "--set anc/step=0");
     Probe *microphone = microphone_open();
@@ -43,7 +43,7 @@ static void test_the_demo_rig_cancels_and_locates(void **state) {
     await_true(!server_has_port("anc:out_1"));
 }
 
-static void test_all_clients_fade_in_and_out_together(void **state) {
+static void test_all_clients_fade_in_and_out_together(void **) {
     if (server_is_pipewire())
         skip(); // it drops blocks on a busy machine, which look like clicks
     server_start(48000, 256);
@@ -62,7 +62,7 @@ static void test_all_clients_fade_in_and_out_together(void **state) {
     assert_near((double)(last_sound(heard, 0) - last_sound(heard, 1)) / 48000, 0, 0.1);
 }
 
-static void test_a_bad_rig_makes_no_sound(void **state) {
+static void test_a_bad_rig_makes_no_sound(void **) {
     server_start(48000, 256);
     Probe *probe = probe_open("probe", 1, 0);
     probe_record(probe, 120);
@@ -82,7 +82,7 @@ static void test_a_bad_rig_makes_no_sound(void **state) {
     assert_near(largest_step(probe_cut(probe), 0), 0, 0);
 }
 
-static void test_connections_return_with_their_ports(void **state) {
+static void test_connections_return_with_their_ports(void **) {
     server_start(48000, 256);
     Program *program = rig_start(
         rig_file("{'clients': [" TONE("a") "], 'connections': [['a:out_', 'card:in_']]}"));
@@ -92,7 +92,7 @@ static void test_connections_return_with_their_ports(void **state) {
         server_await_connection("a:out_1", "card:in_1");
         server_await_connection("a:out_2", "card:in_2");
         server_wait(0.1);
-        assert_near(recording_level(probe_run(card, NULL, 0.2), 0, 0.2), -9, 1);
+        assert_near(recording_level(probe_run(card, nullptr, 0.2), 0, 0.2), -9, 1);
         probe_close(card);
         await_true(!server_has_port("card:in_1"));
     }
@@ -100,7 +100,7 @@ static void test_connections_return_with_their_ports(void **state) {
 
 // If the loop's delay lay on the microphones' side, the room would hear the ANC's output in the
 // very cycle that it is made.
-static void test_loudspeakers_carry_the_loop_delay(void **state) {
+static void test_loudspeakers_carry_the_loop_delay(void **) {
     if (server_is_pipewire())
         skip(); // needs every block
     server_start(48000, 256);
@@ -120,7 +120,7 @@ static void test_loudspeakers_carry_the_loop_delay(void **state) {
     server_connect("room:mic_1", "probe:in_3");
     server_freewheel(true);
     server_wait(2);
-    const Audio *heard = &probe_run(probe, NULL, 0.1)->audio;
+    const Audio *heard = &probe_run(probe, nullptr, 0.1)->audio;
     const float *noise = audio_channel(heard, 0), *speaker = audio_channel(heard, 1);
     double miss = 0, played = 0;
     for (int i = 256; i < heard->frames; i++) {
@@ -134,7 +134,7 @@ static void test_loudspeakers_carry_the_loop_delay(void **state) {
 static void port_metadata_check(const jack_port_t *port) {
     const char *keys[] = {JACK_METADATA_PORT_GROUP, JACK_METADATA_ORDER};
     for (int i = 0; i < COUNT(keys); i++) {
-        char *value = NULL, *type = NULL;
+        char *value = nullptr, *type = nullptr;
         if (jack_get_property(jack_port_uuid(port), keys[i], &value, &type) != 0)
             check_fail(__FILE__, __LINE__, "%s lacks %s", jack_port_name(port), keys[i]);
         jack_free(value);
@@ -148,14 +148,15 @@ static jack_nframes_t latency_of(const char *port, jack_latency_callback_mode_t 
     return range.max;
 }
 
-static void test_ports_have_metadata_and_bounded_latencies(void **state) {
+static void test_ports_have_metadata_and_bounded_latencies(void **) {
     server_start(48000, 256);
     demo_start("", "");
     for (int i = 0; i < 5; i++) {
         server_disconnect("room:mic_1", "anc:err_1");
         server_connect("room:mic_1", "anc:err_1");
     }
-    const char **ports = jack_get_ports(server_client(), "^(anc|room|fmgen|localizer):", NULL, 0);
+    const char **ports =
+        jack_get_ports(server_client(), "^(anc|room|fmgen|localizer):", nullptr, 0);
     assert_non_null(ports);
     for (const char **port = ports; *port; port++) {
         assert_int_equal(latency_of(*port, JackCaptureLatency), 0);
@@ -172,7 +173,7 @@ static void test_ports_have_metadata_and_bounded_latencies(void **state) {
     assert_int_equal(latency_of("anc:out_1", JackCaptureLatency), 0);
 }
 
-static void test_each_program_runs_alone(void **state) {
+static void test_each_program_runs_alone(void **) {
     server_start(48000, 256);
     Audio path = {48000, 1, 300, (float[300]){[299] = 1}};
     test_file("paths/.made", "");
@@ -199,14 +200,14 @@ static void test_each_program_runs_alone(void **state) {
         assert_int_equal(program_finish(programs[i]).status, 1);
 }
 
-static void test_hundreds_of_ports_close_cleanly(void **state) {
+static void test_hundreds_of_ports_close_cleanly(void **) {
     server_start(48000, 256);
     Program *program = rig_start(
         rig_file("{'clients': [{'type': 'fmgen', 'set': {'osc_port': 0, 'outputs': 400}}]}"));
     assert_int_equal(program_stop(program).status, 0);
 }
 
-static void test_a_rig_ends_with_its_server(void **state) {
+static void test_a_rig_ends_with_its_server(void **) {
     server_start(48000, 256);
     const char *rig = rig_file("{'clients': [" TONE("a") ", " TONE("b") "]}");
     Program *program = rig_start(rig);

@@ -5,11 +5,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { CHECKPOINTS = 12, SETTLING_SECONDS = 20 };
+constexpr int CHECKPOINTS = 12;
+constexpr int SETTLING_SECONDS = 20;
 
-static void test_a_long_run_loses_nothing(void **state) {
+static void test_a_long_run_loses_nothing(void **) {
     const char *asked = getenv("TACET_SOAK_SECONDS");
-    double seconds = asked ? strtod(asked, NULL) : 60;
+    double seconds = asked ? strtod(asked, nullptr) : 60;
     server_start(48000, 256);
     Demo rig = demo_start("", "--set anc/mute=1");
     Probe *microphone = microphone_open();

@@ -14,14 +14,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { EXIT_SKIPPED = 77 };
+constexpr int EXIT_SKIPPED = 77;
 
 static Arena texts;
 static char scratch[] = "/tmp/tacet-test-XXXXXX";
 static pid_t owner;
 
 static const char *text_keep(const char *format, va_list arguments) {
-    AUTO_FREE char *text = NULL;
+    AUTO_FREE char *text = nullptr;
     size_t size = vasprintf(&text, format, arguments) + 1;
     return memcpy(arena_take(&texts, size), text, size);
 }
@@ -69,25 +69,24 @@ void check_contains(const char *file, int line, const char *text, const char *wo
         check_fail(file, line, "\"%s\" is not in: %s", words, text ? text : "(nothing)");
 }
 
-static int entry_remove(const char *path, const struct stat *status, int kind, struct FTW *walk) {
-    (void)status, (void)kind, (void)walk;
+static int entry_remove(const char *path, const struct stat *, int, struct FTW *) {
     return remove(path);
 }
 
-static void test_end(void) {
+static void test_end() {
     if (getpid() == owner)
         nftw(scratch, entry_remove, 16, FTW_DEPTH | FTW_PHYS);
     arena_free(&texts);
 }
 
-static const char *backend_asked(void) {
+static const char *backend_asked() {
     const char *asked = getenv("TACET_TEST_BACKEND");
     return asked ? asked : "cpu";
 }
 
-const char *test_backend(void) { return strcmp(backend_asked(), "cpu") == 0 ? "cpu" : "cuda"; }
+const char *test_backend() { return strcmp(backend_asked(), "cpu") == 0 ? "cpu" : "cuda"; }
 
-void test_skip_if_emulated(void) {
+void test_skip_if_emulated() {
     if (strcmp(backend_asked(), "emulated") == 0)
         skip();
 }
@@ -95,7 +94,7 @@ void test_skip_if_emulated(void) {
 // Tests put these folders into shell lines unquoted, so each gets a link with a plain name.
 static void folder_link(const char *variable, const char *usual) {
     const char *given = getenv(variable), *link = test_scratch(test_format(".%s", variable));
-    AUTO_FREE char *folder = path_resolve(NULL, given ? given : usual);
+    AUTO_FREE char *folder = path_resolve(nullptr, given ? given : usual);
     if (symlink(folder, link))
         abort();
     setenv(variable, link, true);
@@ -103,7 +102,7 @@ static void folder_link(const char *variable, const char *usual) {
 
 void test_begin(const char *pattern) {
     owner = getpid();
-    setvbuf(stdout, NULL, _IOLBF, 0);
+    setvbuf(stdout, nullptr, _IOLBF, 0);
     if (!mkdtemp(scratch) || atexit(test_end))
         abort();
     if (pattern)
@@ -119,7 +118,7 @@ void test_begin(const char *pattern) {
     unsetenv("NSM_URL");
     signal(SIGHUP, SIG_DFL); // under nohup the programs would inherit that it is ignored
 
-    Error error = {0};
+    Error error = {};
     if (strcmp(backend_asked(), "cuda") == 0 && !gpu_open(0, &error)) {
         printf("skipped: %s\n", error.text);
         exit(EXIT_SKIPPED);
@@ -141,19 +140,25 @@ const char *test_source(const char *relative) {
 
 const char *test_scratch(const char *relative) { return test_format("%s/%s", scratch, relative); }
 
+FILE *test_fopen(const char *path, const char *mode) {
+    FILE *file = fopen(path, mode);
+    if (!file)
+        check_fail(__FILE__, __LINE__, "cannot open %s", path);
+    return file;
+}
+
 const char *test_file(const char *relative, const char *text) {
     const char *path = test_scratch(relative);
     AUTO_FREE char *folder = path_folder(path);
     assert_ok(folder_create(folder, &error));
-    FILE *file = fopen(path, "we");
-    assert_non_null(file);
+    FILE *file = test_fopen(path, "we");
     fputs(text, file);
     assert_int_equal(fclose(file), 0);
     return path;
 }
 
 const char *test_read(const char *path) {
-    AUTO_FREE char *text = NULL;
+    AUTO_FREE char *text = nullptr;
     assert_ok(text = file_read_text(path, SIZE_MAX, &error));
     return test_format("%s", text);
 }
@@ -163,7 +168,7 @@ Offline *test_open(const Client *client, int rate, int period, const char *forma
     Settings *settings = settings_new(client);
     Offline *offline;
     assert_ok(settings_set(settings, "backend", test_backend(), &error));
-    assert_ok(settings_parse(settings, json, NULL, &error));
+    assert_ok(settings_parse(settings, json, nullptr, &error));
     assert_ok(offline = offline_open(settings, (OfflineFormat){rate, period}, &error));
     settings_free(settings);
     return offline;
@@ -172,6 +177,7 @@ Offline *test_open(const Client *client, int rate, int period, const char *forma
 Outcome test_run(const char *format, ...) {
     KEPT(line, format);
     const char *out = test_scratch(".out"), *err = test_scratch(".err");
+    // NOLINTNEXTLINE(bugprone-command-processor): tests type commands as users do
     int status = system(test_format("(%s\n) </dev/null >%s 2>%s", line, out, err));
     return (Outcome){WIFEXITED(status) ? WEXITSTATUS(status) : -1, test_read(out), test_read(err)};
 }

@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 
 #include <cmocka.h>
 
@@ -13,7 +14,7 @@
 // Runs a call that reports through a local named `error`, and fails the test with its text.
 #define assert_ok(call)                                                                            \
     do {                                                                                           \
-        Error error = {0};                                                                         \
+        Error error = {};                                                                          \
         if (!(call))                                                                               \
             check_fail(__FILE__, __LINE__, "%s: %s", #call, error.text);                           \
     } while (0)
@@ -21,7 +22,7 @@
 // The call must be refused as bad input, with a message that holds `words`.
 #define assert_refused(call, words)                                                                \
     do {                                                                                           \
-        Error error = {0};                                                                         \
+        Error error = {};                                                                          \
         bool accepted = (call);                                                                    \
         check_refusal(__FILE__, __LINE__, accepted, &error, words);                                \
     } while (0)
@@ -34,7 +35,7 @@
                  (expected) + (tolerance))
 #define assert_contains(text, words) check_contains(__FILE__, __LINE__, text, words)
 
-_Noreturn void check_fail(const char *file, int line, const char *format, ...) PRINTF_LIKE(3);
+[[noreturn]] void check_fail(const char *file, int line, const char *format, ...) PRINTF_LIKE(3);
 void check_refusal(const char *file, int line, bool accepted, const Error *, const char *words);
 void check_within(const char *file, int line, const char *what, double value, double low,
                   double high);
@@ -44,8 +45,8 @@ void check_contains(const char *file, int line, const char *text, const char *wo
 #define TEST_MAIN(...)                                                                             \
     int main(int argc, char **argv) {                                                              \
         const struct CMUnitTest tests[] = {__VA_ARGS__};                                           \
-        test_begin(argc > 1 ? argv[1] : NULL);                                                     \
-        return cmocka_run_group_tests(tests, NULL, NULL) != 0;                                     \
+        test_begin(argc > 1 ? argv[1] : nullptr);                                                  \
+        return cmocka_run_group_tests(tests, nullptr, nullptr) != 0;                               \
     }
 #define TEST(function) cmocka_unit_test(function)
 // Makes the scratch folder, and points the user's folders into it. With TACET_TEST_BACKEND=cuda
@@ -53,9 +54,11 @@ void check_contains(const char *file, int line, const char *text, const char *wo
 void test_begin(const char *pattern);
 
 // "cpu", or "cuda" for a real or an emulated GPU, from TACET_TEST_BACKEND.
-const char *test_backend(void);
+const char *test_backend();
 // The emulated GPU is some hundred times slower than the CPU: long tests call this to skip there.
-void test_skip_if_emulated(void);
+void test_skip_if_emulated();
+
+FILE *test_fopen(const char *path, const char *mode); // or fails the test
 
 // Texts and paths from these live until the test program ends.
 const char *test_format(const char *format, ...) PRINTF_LIKE(1);

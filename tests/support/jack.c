@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_PORTS = 4096 };
+constexpr int MOST_PORTS = 4096;
 
 static Dummy dummy;
 static jack_client_t *client;
@@ -20,15 +20,14 @@ static _Atomic double stall_seconds;
 static _Atomic(jack_port_t *) announced[MOST_PORTS]; // by id
 
 // Before any thread or socket exists. A tool that watches the test from outside may need it off.
-__attribute__((constructor)) static void server_isolate(void) {
+__attribute__((constructor)) static void server_isolate() {
     if (!getenv("TACET_TEST_NO_SANDBOX"))
         sandbox_enter(true);
 }
 
-bool server_is_isolated(void) { return sandbox_entered(); }
+bool server_is_isolated() { return sandbox_entered(); }
 
-static int cycle_count(jack_nframes_t frames, void *context) {
-    (void)context;
+static int cycle_count(jack_nframes_t frames, void *) {
     double stall = atomic_exchange(&stall_seconds, 0);
     if (stall > 0)
         clock_sleep(stall);
@@ -38,14 +37,10 @@ static int cycle_count(jack_nframes_t frames, void *context) {
     return 0;
 }
 
-static void freewheel_note(int on, void *context) {
-    (void)context;
-    freewheeling = on;
-}
+static void freewheel_note(int on, void *) { freewheeling = on; }
 
-static void port_note(jack_port_id_t id, int present, void *context) {
-    (void)context;
-    announced[id % MOST_PORTS] = present ? jack_port_by_id(client, id) : NULL;
+static void port_note(jack_port_id_t id, int present, void *) {
+    announced[id % MOST_PORTS] = present ? jack_port_by_id(client, id) : nullptr;
 }
 
 // JACK2 announces a port once its client is in the graph. It accepts a connection a moment sooner,
@@ -59,7 +54,7 @@ static bool port_runs(const char *name) {
 }
 
 // A change to the graph takes effect at the start of a cycle.
-static void cycles_await(void) {
+static void cycles_await() {
     long long target = cycles_done + 3;
     await_true(cycles_done >= target);
 }
@@ -73,21 +68,21 @@ void server_start_large(int rate, int period, int ports) {
     frames_done = 0;
     freewheeling = false;
     memset(announced, 0, sizeof announced);
-    client = libjack_join("test", NULL, NULL);
+    client = libjack_join("test", nullptr, nullptr);
     assert_non_null(client);
-    jack_set_process_callback(client, cycle_count, NULL);
-    jack_set_freewheel_callback(client, freewheel_note, NULL);
-    jack_set_port_registration_callback(client, port_note, NULL);
+    jack_set_process_callback(client, cycle_count, nullptr);
+    jack_set_freewheel_callback(client, freewheel_note, nullptr);
+    jack_set_port_registration_callback(client, port_note, nullptr);
     assert_int_equal(jack_activate(client), 0);
     cycles_await();
 }
 
 void server_leave(jack_client_t *leaving) {
     if (child_running(&dummy.server) || !server_is_pipewire())
-        libjack_leave(leaving, NULL, 0);
+        libjack_leave(leaving, nullptr, 0);
 }
 
-void server_stop(void) {
+void server_stop() {
     // JACK2 hangs if freewheel ends after a connected client has left.
     if (freewheeling && child_running(&dummy.server))
         server_kill();
@@ -96,12 +91,11 @@ void server_stop(void) {
     osc_close_all();
     if (client)
         server_leave(client);
-    client = NULL;
+    client = nullptr;
     dummy_stop(&dummy);
 }
 
-int server_teardown(void **state) {
-    (void)state;
+int server_teardown(void **) {
     server_stop();
     return 0;
 }
@@ -112,13 +106,13 @@ void server_end(int signal) {
     assert_true(child_wait(&dummy.server, 60));
 }
 
-void server_kill(void) { server_end(SIGKILL); }
+void server_kill() { server_end(SIGKILL); }
 
-bool server_is_pipewire(void) { return libjack_is_pipewire(); }
+bool server_is_pipewire() { return libjack_is_pipewire(); }
 
-jack_client_t *server_client(void) { return client; }
+jack_client_t *server_client() { return client; }
 
-bool server_has_port(const char *port) { return jack_port_by_name(client, port) != NULL; }
+bool server_has_port(const char *port) { return jack_port_by_name(client, port) != nullptr; }
 
 bool server_connected(const char *from, const char *to) {
     jack_port_t *port = jack_port_by_name(client, from);
@@ -138,10 +132,7 @@ static void ports_await(bool (*ready)(const char *, const char *), const char *f
             check_fail(__FILE__, __LINE__, "waited in vain for %s %s", from, to);
 }
 
-static bool port_exists(const char *port, const char *unused) {
-    (void)unused;
-    return server_has_port(port);
-}
+static bool port_exists(const char *port, const char *) { return server_has_port(port); }
 
 void server_await_port(const char *port) { ports_await(port_exists, port, "to appear"); }
 
@@ -179,7 +170,7 @@ void server_set_period(int period) {
     cycles_await();
 }
 
-double server_time(void) { return (double)frames_done / jack_get_sample_rate(client); }
+double server_time() { return (double)frames_done / jack_get_sample_rate(client); }
 
 void server_wait(double seconds) {
     double end = server_time() + seconds;

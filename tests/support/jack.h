@@ -5,7 +5,7 @@
 //         Program *fmgen = program_start("tacet-fmgen engine --osc-port %d", osc_free_port());
 //         Probe *probe = probe_open("probe", 1, 0);
 //         server_connect("fmgen:out_1", "probe:in_1");
-//         const Recording *heard = probe_run(probe, NULL, 0.5);
+//         const Recording *heard = probe_run(probe, nullptr, 0.5);
 //         assert_int_equal(program_stop(fmgen).status, 0);
 //     }
 //     TEST_MAIN(LIVE_TEST(test_something))
@@ -27,14 +27,14 @@ int server_teardown(void **state);
 // system:capture_1..2 and system:playback_1..2 (jackd only), and room for 512 in all.
 void server_start(int rate, int period);
 void server_start_large(int rate, int period, int ports);
-void server_stop(void);      // what server_teardown does
-void server_kill(void);      // the server dies under its clients
+void server_stop();          // what server_teardown does
+void server_kill();          // the server dies under its clients
 void server_end(int signal); // likewise, by any signal
-bool server_is_pipewire(void);
-bool server_is_isolated(void); // this program has its own /dev/shm and network
+bool server_is_pipewire();
+bool server_is_isolated(); // this program has its own /dev/shm and network
 
 // The tests' own client, a jack_client_t, for whatever else they ask of libjack.
-struct _jack_client *server_client(void);
+struct _jack_client *server_client();
 // Closes any client, unless it is a dead PipeWire's, whose libjack would crash.
 void server_leave(struct _jack_client *);
 
@@ -56,7 +56,7 @@ void server_set_period(int period);
 
 // Seconds of audio processed since the start, and a wait of at least so many more. In freewheel
 // the graph runs on meanwhile: for an exact length, record with a probe.
-double server_time(void);
+double server_time();
 void server_wait(double seconds);
 // Holds up one cycle, so that the server runs late and skips frames.
 void server_stall(double seconds);

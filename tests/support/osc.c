@@ -13,8 +13,10 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { MOST_BYTES = 65536, MOST_SOCKETS = 256, BUNDLE_HEAD = 16 };
-static const double seconds_before_1970 = 2208988800.0;
+constexpr int MOST_BYTES = 65536;
+constexpr int MOST_SOCKETS = 256;
+constexpr int BUNDLE_HEAD = 16;
+constexpr double seconds_before_1970 = 2208988800.0;
 
 struct Osc {
     Arena arena;
@@ -41,7 +43,7 @@ static int socket_bind(int *port) {
     return handle;
 }
 
-int osc_free_port(void) {
+int osc_free_port() {
     static bool given[65536];
     int port = 0;
     do
@@ -69,13 +71,13 @@ Osc *osc_open(int port) {
 void osc_close(Osc *osc) {
     for (int slot = 0; slot < MOST_SOCKETS; slot++)
         if (sockets[slot] == osc)
-            sockets[slot] = NULL;
+            sockets[slot] = nullptr;
     close(osc->socket);
     arena_free(&osc->arena);
     free(osc);
 }
 
-void osc_close_all(void) {
+void osc_close_all() {
     for (int slot = 0; slot < MOST_SOCKETS; slot++)
         if (sockets[slot])
             osc_close(sockets[slot]);
@@ -83,7 +85,7 @@ void osc_close_all(void) {
 
 int osc_port(const Osc *osc) { return osc->port; }
 
-double osc_now(void) {
+double osc_now() {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
@@ -97,16 +99,16 @@ void osc_send_bytes(Osc *osc, const void *bytes, size_t size) {
 
 // Cuts `text` into words, of which the first is the address.
 static lo_message message_parse(char *text, const char **address) {
-    char *rest = NULL;
+    char *rest = nullptr;
     *address = strtok_r(text, " ", &rest);
     lo_message message = lo_message_new();
-    for (const char *type = strtok_r(NULL, " ", &rest); type && *type; type++) {
-        const char *word = strchr("TF", *type) ? "" : strtok_r(NULL, " ", &rest);
+    for (const char *type = strtok_r(nullptr, " ", &rest); type && *type; type++) {
+        const char *word = strchr("TF", *type) ? "" : strtok_r(nullptr, " ", &rest);
         if (!word || !strchr("ihfdsTF", *type))
             check_fail(__FILE__, __LINE__, "%s: no value of type %c", *address, *type);
-        double number = strtod(word, NULL);
+        double number = strtod(word, nullptr);
         *type == 'i'   ? lo_message_add_int32(message, (int32_t)number)
-        : *type == 'h' ? lo_message_add_int64(message, strtoll(word, NULL, 10))
+        : *type == 'h' ? lo_message_add_int64(message, strtoll(word, nullptr, 10))
         : *type == 'f' ? lo_message_add_float(message, (float)number)
         : *type == 'd' ? lo_message_add_double(message, number)
         : *type == 's' ? lo_message_add_string(message, word)
@@ -125,10 +127,10 @@ static lo_message message_parse(char *text, const char **address) {
 
 void osc_send(Osc *osc, const char *format, ...) {
     FORMAT_INTO(text, format);
-    const char *address = NULL;
+    const char *address = nullptr;
     lo_message message = message_parse(text, &address);
     size_t size = 0;
-    AUTO_FREE void *bytes = lo_message_serialise(message, address, NULL, &size);
+    AUTO_FREE void *bytes = lo_message_serialise(message, address, nullptr, &size);
     lo_message_free(message);
     osc_send_bytes(osc, bytes, size);
 }
@@ -138,14 +140,14 @@ void osc_bundle(Osc *osc, double time, const char *format, ...) {
     lo_timetag tag = {(uint32_t)(int64_t)(floor(time) + seconds_before_1970),
                       (uint32_t)((time - floor(time)) * 0x1p32)};
     lo_bundle bundle = lo_bundle_new(time != 0 ? tag : LO_TT_IMMEDIATE);
-    char *rest = NULL;
-    for (char *part = strtok_r(text, ";", &rest); part; part = strtok_r(NULL, ";", &rest)) {
-        const char *address = NULL;
+    char *rest = nullptr;
+    for (char *part = strtok_r(text, ";", &rest); part; part = strtok_r(nullptr, ";", &rest)) {
+        const char *address = nullptr;
         lo_message message = message_parse(part, &address);
         lo_bundle_add_message(bundle, address, message);
     }
     size_t size = 0;
-    AUTO_FREE void *bytes = lo_bundle_serialise(bundle, NULL, &size);
+    AUTO_FREE void *bytes = lo_bundle_serialise(bundle, nullptr, &size);
     lo_bundle_free_recursive(bundle);
     osc_send_bytes(osc, bytes, size);
 }
@@ -177,7 +179,7 @@ static const char *text_keep(Osc *osc, const char *text) {
 }
 
 static const OscMessage *message_keep(Osc *osc, char *bytes, size_t size) {
-    lo_message message = lo_message_deserialise(bytes, size, NULL);
+    lo_message message = lo_message_deserialise(bytes, size, nullptr);
     assert_non_null(message);
     int count = lo_message_get_argc(message);
     double *numbers = ARENA_NEW(&osc->arena, double, count + 1);
@@ -215,7 +217,7 @@ const OscMessage *osc_receive(Osc *osc, const char *address, double seconds) {
         if (!packet_receive(osc, limit))
             break;
     }
-    return NULL;
+    return nullptr;
 }
 
 const OscMessage *osc_expect(Osc *osc, const char *address) {

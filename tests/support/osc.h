@@ -18,21 +18,22 @@ typedef struct {
     int packet;            // the same for the messages of one bundle
 } OscMessage;
 
-int osc_free_port(void); // not in use now, and never given out twice
+int osc_free_port(); // not in use now, and never given out twice
 
 // Sends to `port`, which may be 0 for only listening.
 Osc *osc_open(int port);
 void osc_close(Osc *);
-void osc_close_all(void);  // server_stop does this
+void osc_close_all();      // server_stop does this
 int osc_port(const Osc *); // where it listens, for --osc-send 127.0.0.1:PORT
 
 void osc_send(Osc *, const char *format, ...) PRINTF_LIKE(2);
 // Messages separated by ";" as one bundle, for `time` (osc_now() + 0.5), or at once for 0.
 void osc_bundle(Osc *, double time, const char *format, ...) PRINTF_LIKE(3);
 void osc_send_bytes(Osc *, const void *bytes, size_t size);
-double osc_now(void); // wall-clock seconds since 1970
+double osc_now(); // wall-clock seconds since 1970
 
-// The next message to this address (NULL for any), dropping others; NULL if none comes in time.
+// The next message to this address (nullptr for any), dropping others; nullptr if none comes in
+// time.
 const OscMessage *osc_receive(Osc *, const char *address, double seconds);
 // The same, but fails the test after a minute.
 const OscMessage *osc_expect(Osc *, const char *address);

@@ -10,9 +10,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_PROBES = 16, MOST_EVENTS = 1 << 16 };
+constexpr int MOST_PROBES = 16;
+constexpr int MOST_EVENTS = 1 << 16;
 
-// What the test hands to the audio thread. A part that is NULL leaves that activity as it is.
+// What the test hands to the audio thread. A part that is nullptr leaves that activity as it is.
 typedef struct {
     const Audio *sound;
     bool loop;
@@ -82,7 +83,7 @@ static int probe_process(jack_nframes_t frames, void *context) {
         probe->recorded = 0;
     }
     if (order)
-        probe->order = NULL;
+        probe->order = nullptr;
     // An input that is wired straight to an output shares its buffer, so it is read first.
     CYCLE_ENTER();
     if (probe->now.recording)
@@ -107,7 +108,7 @@ Probe *probe_open(const char *name, int inputs, int outputs) {
     while (slot < MOST_PROBES - 1 && probes[slot])
         slot++;
     assert_null(probes[slot]);
-    jack_client_t *client = libjack_join(name, NULL, NULL);
+    jack_client_t *client = libjack_join(name, nullptr, nullptr);
     assert_non_null(client);
     Probe *probe = probes[slot] = memory_new(sizeof *probe);
     *probe = (Probe){.client = client, .inputs = inputs, .outputs = outputs};
@@ -122,13 +123,13 @@ Probe *probe_open(const char *name, int inputs, int outputs) {
 void probe_close(Probe *probe) {
     for (int slot = 0; slot < MOST_PROBES; slot++)
         if (probes[slot] == probe)
-            probes[slot] = NULL;
+            probes[slot] = nullptr;
     server_leave(probe->client);
     arena_free(&probe->arena);
     free(probe);
 }
 
-void probe_close_all(void) {
+void probe_close_all() {
     for (int slot = 0; slot < MOST_PROBES; slot++)
         if (probes[slot])
             probe_close(probes[slot]);

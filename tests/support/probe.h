@@ -18,10 +18,11 @@ typedef struct {
 // records it closes a loop, which costs one period.
 Probe *probe_open(const char *name, int inputs, int outputs);
 void probe_close(Probe *); // frees its recordings
-void probe_close_all(void);
+void probe_close_all();
 
-// From the same frame on, plays `sound` (one channel per output, or NULL for silence) and records
-// for `seconds`. The sound is copied. It plays to its end, even after the recording has ended.
+// From the same frame on, plays `sound` (one channel per output, or nullptr for silence) and
+// records for `seconds`. The sound is copied. It plays to its end, even after the recording has
+// ended.
 void probe_start(Probe *, const Audio *sound, double seconds);
 const Recording *probe_finish(Probe *);                                  // waits for the recording
 const Recording *probe_run(Probe *, const Audio *sound, double seconds); // both of those

@@ -27,8 +27,8 @@ Program *program_start(const char *format, ...) {
     assert_true(vasprintf(&program->command, format, arguments) > 0);
     va_end(arguments);
     const char *line = test_format("PATH=$TACET_PROGRAMS:$PATH; exec %s", program->command);
-    assert_ok(child_start(&program->child, (const char *[]){"sh", "-c", line, NULL}, program->out,
-                          program->err, &error));
+    assert_ok(child_start(&program->child, (const char *[]){"sh", "-c", line, nullptr},
+                          program->out, program->err, &error));
     return program;
 }
 
@@ -42,12 +42,11 @@ void program_signal(Program *program, int signal) {
 }
 
 long program_memory(const Program *program) {
-    FILE *file = fopen(test_format("/proc/%d/statm", program->child.id), "re");
-    assert_non_null(file);
-    long pages = 0;
-    assert_int_equal(fscanf(file, "%*d %ld", &pages), 1);
+    FILE *file = test_fopen(test_format("/proc/%d/statm", program->child.id), "re");
+    char resident[32];
+    assert_int_equal(fscanf(file, "%*s %31s", resident), 1);
     fclose(file);
-    return pages * (sysconf(_SC_PAGESIZE) / 1024);
+    return strtol(resident, nullptr, 10) * (sysconf(_SC_PAGESIZE) / 1024);
 }
 
 Outcome program_outcome(Program *program) {
@@ -80,7 +79,7 @@ Outcome program_stop(Program *program) {
     return program_outcome(program);
 }
 
-void program_stop_all(void) {
+void program_stop_all() {
     for (Program *program = newest; program; program = program->older)
         program_signal(program, SIGTERM);
     while (newest) {

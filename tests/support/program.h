@@ -6,7 +6,8 @@
 // Polls until the condition holds, and fails the test if a minute passes first.
 #define await_true(condition) await_within(60, condition)
 #define await_within(seconds, condition)                                                           \
-    for (int64_t limit_ = clock_now() + (int64_t)((seconds)*1e9); !(condition); clock_sleep(2e-3)) \
+    for (int64_t limit_ = clock_now() + (int64_t)((seconds) * 1e9); !(condition);                  \
+         clock_sleep(2e-3))                                                                        \
         if (clock_now() > limit_)                                                                  \
     check_fail(__FILE__, __LINE__, "waited in vain for %s", #condition)
 
@@ -27,4 +28,4 @@ Outcome program_outcome(Program *);
 void program_await(Program *, const char *words); // on standard output or error
 Outcome program_finish(Program *);                // waits for it to end by itself
 Outcome program_stop(Program *);                  // SIGTERM, then program_finish
-void program_stop_all(void);
+void program_stop_all();

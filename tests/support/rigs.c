@@ -27,7 +27,7 @@ static Osc *port_give(const char **words, const char *client) {
 
 Demo demo_start(const char *environment, const char *options) {
     const char *words = test_format("demo --backend %s %s", test_backend(), options);
-    Demo rig = {0};
+    Demo rig = {};
     rig.fmgen = port_give(&words, "fmgen");
     rig.room = port_give(&words, "room");
     rig.anc = port_give(&words, "anc");
@@ -50,12 +50,12 @@ void demo_await_working(const Demo *demo) {
     osc_send(demo->localizer, "/localizer/unsubscribe");
 }
 
-Probe *microphone_open(void) {
+Probe *microphone_open() {
     Probe *probe = probe_open("microphone", 1, 0);
     server_connect("room:mic_1", "microphone:in_1");
     return probe;
 }
 
 double microphone_level(Probe *probe) {
-    return recording_level(probe_run(probe, NULL, 0.5), 0, 0.5);
+    return recording_level(probe_run(probe, nullptr, 0.5), 0, 0.5);
 }

@@ -19,5 +19,5 @@ Demo demo_start(const char *environment, const char *options); // the first goes
 void demo_await_working(const Demo *);
 
 // Records the room's first microphone: its level in dB over half a second.
-Probe *microphone_open(void);
+Probe *microphone_open();
 double microphone_level(Probe *);

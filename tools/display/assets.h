@@ -9,4 +9,4 @@ typedef struct {
     size_t size;
 } Asset;
 
-extern const Asset assets[]; // ends with {0}
+extern const Asset assets[]; // ends with {}

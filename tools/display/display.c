@@ -5,7 +5,7 @@
 #include "tools/display/web.h"
 
 static const Param rows[] = {
-    ROW_INT(DisplayOptions, http_port, START, 9310, 0, 65534, NULL,
+    ROW_INT(DisplayOptions, http_port, START, 9310, 0, 65534, nullptr,
             "Port of the page; OSCQuery takes the next one. 0 takes any free ports"),
     ROW_TEXT(DisplayOptions, http_bind, START,
              "Address on which the page and OSCQuery listen. Whoever reaches it can control the "
@@ -13,7 +13,7 @@ static const Param rows[] = {
              .text = "127.0.0.1"),
     ROW_TEXTS(DisplayOptions, allow_host, START,
               "A further host name by which browsers may ask for the page"),
-    ROW_INT(DisplayOptions, osc_port, START, 9309, 0, 65535, NULL,
+    ROW_INT(DisplayOptions, osc_port, START, 9309, 0, 65535, nullptr,
             "Port on which the clients are heard; 0 takes any free one"),
     ROW_TEXT(DisplayOptions, osc_bind, START, "Address on which the clients are heard",
              .text = "127.0.0.1"),
@@ -24,7 +24,7 @@ static const Param rows[] = {
 
 static bool display_run(const Invocation *invocation, Error *error) {
     Hub *hub = hub_open(invocation->options, error);
-    Web *web = hub ? web_open(invocation->options, hub, error) : NULL;
+    Web *web = hub ? web_open(invocation->options, hub, error) : nullptr;
     if (!web) {
         hub_close(hub);
         return false;

@@ -5,7 +5,8 @@ echo '#include "tools/display/assets.h"'
 echo 'const Asset assets[] = {'
 for file; do
   echo "{\"/${file##*/}\", (const unsigned char[]){"
-  od -An -v -tu1 "$file" | sed 's/[0-9][0-9]*/&,/g'
+  # ccache does not look into embedded files, so the checksum tells it of a change.
+  echo "#embed \"$(realpath "$file")\" // $(cksum <"$file")"
   echo "}, $(wc -c <"$file")},"
 done
-echo '{0}};'
+echo '{}};'

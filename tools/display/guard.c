@@ -12,15 +12,15 @@
 #include <string.h>
 #include <unistd.h>
 
-// Without its port or brackets; NULL if it is malformed. Any port will do: tunnels change it.
+// Without its port or brackets; nullptr if it is malformed. Any port will do: tunnels change it.
 static char *host_name(const char *host) {
     int bracket = host[0] == '[';
     int length = (int)strcspn(host + bracket, bracket ? "]" : ":");
     const char *rest = host + bracket + length;
     if (bracket && *rest++ != ']')
-        return NULL;
+        return nullptr;
     if (*rest && (*rest != ':' || rest[1 + strspn(rest + 1, "0123456789")]))
-        return NULL;
+        return nullptr;
     return text_format("%.*s", length, host + bracket);
 }
 
@@ -72,5 +72,5 @@ const char *guard_objection(const Guard *guard, const char *host, const char *or
         return "The Host header does not name this machine. If it should, use --allow-host.\n";
     if (origin && !origin_is_host(origin, host))
         return "The Origin header names another site, which may not use the display.\n";
-    return NULL;
+    return nullptr;
 }

@@ -8,5 +8,5 @@ typedef struct {
     const List *names; // of char *: further host names that the user allows
 } Guard;
 
-// Why a request with these headers is refused, or NULL. Either header may be absent.
+// Why a request with these headers is refused, or nullptr. Either header may be absent.
 const char *guard_objection(const Guard *, const char *host, const char *origin);

@@ -14,14 +14,12 @@
 #include <string.h>
 #include <unistd.h>
 
-enum {
-    FIRST_STANDARD_PORT = 9301,
-    STANDARD_PORTS = 4,
-    MAX_GIVEN = STANDARD_PORTS + MAX_MEMBERS,
-    MAX_ASKED = MAX_GIVEN + 2 * MAX_MEMBERS,
-    DATAGRAMS_PER_TURN = 256, // so that a flood of reports cannot hold up commands
-    MAX_NEWS_BYTES = 512 << 10,
-};
+constexpr int FIRST_STANDARD_PORT = 9301;
+constexpr int STANDARD_PORTS = 4;
+constexpr int MAX_GIVEN = STANDARD_PORTS + MAX_MEMBERS;
+constexpr int MAX_ASKED = MAX_GIVEN + 2 * MAX_MEMBERS;
+constexpr int DATAGRAMS_PER_TURN = 256; // so that a flood of reports cannot hold up commands
+constexpr int MAX_NEWS_BYTES = 512 << 10;
 #define ROUND INT64_C(1000000000) // nanoseconds
 
 struct Hub {
@@ -50,7 +48,7 @@ static void hub_ask_description(Hub *hub, const Peer *peer) {
             return;
     if (hub->asked_count < MAX_ASKED) {
         hub->asked[hub->asked_count++] = *peer;
-        hub_send(hub, peer, NULL, "/describe");
+        hub_send(hub, peer, nullptr, "/describe");
     }
 }
 
@@ -78,8 +76,8 @@ static void hub_take(Hub *hub, const Request *request, const Peer *from) {
     if (!path)
         return;
     if (strcmp(path, "/description") == 0) {
-        const char *json = request->count > 0 ? request->arguments[0].text : NULL;
-        const Member *member = json ? roster_describe(&hub->roster, json, from) : NULL;
+        const char *json = request->count > 0 ? request->arguments[0].text : nullptr;
+        const Member *member = json ? roster_describe(&hub->roster, json, from) : nullptr;
         if (member)
             hub_ask_values(hub, member);
         return;
@@ -91,7 +89,7 @@ static void hub_take(Hub *hub, const Request *request, const Peer *from) {
 
 void hub_hear(Hub *hub, const char *bytes, size_t size, const Peer *from) {
     Packet packet;
-    if (!packet_decode(&packet, bytes, size, &(Error){0}))
+    if (!packet_decode(&packet, bytes, size, &(Error){}))
         return;
     pthread_mutex_lock(&hub->lock);
     for (int i = 0; i < packet.count; i++)
@@ -159,7 +157,7 @@ static bool hub_give_clients(Hub *hub, const DisplayOptions *options, Error *err
 
 Hub *hub_open(const DisplayOptions *options, Error *error) {
     Hub *hub = memory_new(sizeof *hub);
-    pthread_mutex_init(&hub->lock, NULL);
+    pthread_mutex_init(&hub->lock, nullptr);
     store_init(&hub->store);
     hub->control = -1;
     // Commands come in only where the page does, so that hearing a remote client opens no way in.
@@ -168,7 +166,7 @@ Hub *hub_open(const DisplayOptions *options, Error *error) {
         (hub->control = udp_listen(options->http_bind, display_query_port(options), error)) >= 0)
         return hub;
     hub_close(hub);
-    return NULL;
+    return nullptr;
 }
 
 void hub_close(Hub *hub) {
@@ -193,7 +191,7 @@ int hub_control_port(const Hub *hub) { return socket_port(hub->control); }
 
 void hub_relay(Hub *hub, const char *bytes, size_t size) {
     Packet packet;
-    if (!packet_decode(&packet, bytes, size, &(Error){0}))
+    if (!packet_decode(&packet, bytes, size, &(Error){}))
         return;
     const char *address = packet.count > 0 ? packet.requests[0].address : "/";
     bool pattern = strcspn(address + 1, "*?[{") < strcspn(address + 1, "/"); // each client matches
@@ -210,7 +208,7 @@ bool hub_query(Hub *hub, const char *address) {
     pthread_mutex_lock(&hub->lock);
     const Member *member = roster_find(&hub->roster, address);
     if (member)
-        hub_send(hub, &member->peer, NULL, address);
+        hub_send(hub, &member->peer, nullptr, address);
     bool answers = member && member->described && !member_is_silent(member);
     pthread_mutex_unlock(&hub->lock);
     return answers;
@@ -229,9 +227,9 @@ bool hub_latest(Hub *hub, const char *address, Packet *packet, char **bytes) {
     pthread_mutex_lock(&hub->lock);
     const Entry *entry = store_find(&hub->store, address);
     size_t size = entry ? entry->size : 0;
-    *bytes = entry ? memcpy(memory_new(size), entry->bytes, size) : NULL;
+    *bytes = entry ? memcpy(memory_new(size), entry->bytes, size) : nullptr;
     pthread_mutex_unlock(&hub->lock);
-    return *bytes && packet_decode(packet, *bytes, size, &(Error){0});
+    return *bytes && packet_decode(packet, *bytes, size, &(Error){});
 }
 
 uint64_t hub_serial(Hub *hub, const char *address) {
@@ -250,7 +248,7 @@ static void element_write(FILE *stream, const char *bytes, size_t size) {
 }
 
 static void hub_write(Hub *hub, FILE *stream, Message message) {
-    element_write(stream, hub->outgoing, message_encode(hub->outgoing, NULL, &message));
+    element_write(stream, hub->outgoing, message_encode(hub->outgoing, nullptr, &message));
 }
 
 void hub_write_roster(Hub *hub, uint64_t *seen, FILE *stream) {

@@ -12,7 +12,7 @@
 typedef struct Hub Hub;
 
 Hub *hub_open(const DisplayOptions *, Error *);
-void hub_close(Hub *); // accepts NULL
+void hub_close(Hub *); // accepts nullptr
 
 // Handles what arrives within a tenth of a second.
 void hub_serve(Hub *);

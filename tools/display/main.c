@@ -2,7 +2,7 @@
 #include "tools/display/display.h"
 
 int main(int argc, char **argv) {
-    Error error = {0};
-    bool done = command_run(&display_command, NULL, "tacet-display", argc - 1, argv + 1, &error);
+    Error error = {};
+    bool done = command_run(&display_command, nullptr, "tacet-display", argc - 1, argv + 1, &error);
     return command_exit_status(done, &error);
 }

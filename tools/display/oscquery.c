@@ -7,10 +7,9 @@
 #include <string.h>
 
 enum { ACCESS_NONE, ACCESS_READ, ACCESS_WRITE, ACCESS_BOTH };
-enum {
-    LISTED_ITEMS = 8,   // of a list; any other item answers when it is asked for by its path
-    LISTED_VALUES = 64, // likewise for a meter that is longer than this
-};
+constexpr int LISTED_ITEMS =
+    8; // of a list; any other item answers when it is asked for by its path
+constexpr int LISTED_VALUES = 64;        // likewise for a meter that is longer than this
 #define ITEM_PATIENCE INT64_C(500000000) // nanoseconds
 
 typedef struct {
@@ -24,10 +23,10 @@ static const char *const attributes[] = {"FULL_PATH", "CONTENTS",    "TYPE",
                                          "UNIT",      "DESCRIPTION", "HOST_INFO"};
 static const char *const units[][2] = {
     {"Hz", "time.hz"}, {"s", "time.second"}, {"samples", "time.sample"},  {"m", "distance.m"},
-    {"dB", "gain.db"}, {"dBFS", "gain.db"},  {"degrees", "angle.degree"}, {NULL, NULL}};
+    {"dB", "gain.db"}, {"dBFS", "gain.db"},  {"degrees", "angle.degree"}, {nullptr, nullptr}};
 static const char *const type_tags[][2] = {{"none", "N"}, {"bool", "i"}, {"int", "i"},
                                            {"list", "i"}, {"real", "f"}, {"reals", "f"},
-                                           {NULL, "s"}};
+                                           {nullptr, "s"}};
 
 // The table's last row holds the result for any other key.
 static const char *look_up(const char *const table[][2], const char *key) {
@@ -53,7 +52,7 @@ static cJSON *node_new(const char *path, size_t length) {
     return node;
 }
 
-// With `create`, it makes the node and the containers above it; without, it may give NULL.
+// With `create`, it makes the node and the containers above it; without, it may give nullptr.
 static cJSON *tree_node(const Tree *tree, const char *path, bool create) {
     cJSON *node = tree->root;
     for (const char *at = path; node && *(at += strspn(at, "/")); at += strcspn(at, "/")) {
@@ -70,7 +69,7 @@ static cJSON *tree_node(const Tree *tree, const char *path, bool create) {
 
 static void node_add_value(const Tree *tree, cJSON *node, const char *path) {
     Packet packet;
-    AUTO_FREE char *bytes = NULL;
+    AUTO_FREE char *bytes = nullptr;
     if (!hub_latest(tree->hub, path, &packet, &bytes))
         return;
     const Request *latest = packet.requests;
@@ -142,7 +141,7 @@ static void tree_add_row(const Tree *tree, const char *parent, const cJSON *row,
 
 static int list_count(Hub *hub, const char *path) {
     Packet packet;
-    AUTO_FREE char *bytes = NULL;
+    AUTO_FREE char *bytes = nullptr;
     if (!hub_latest(hub, path, &packet, &bytes))
         return 0;
     double count = packet.requests->count > 0 ? packet.requests->arguments->number : 0;
@@ -172,7 +171,7 @@ static void tree_add_items(const Tree *tree, const char *client, const cJSON *li
     int count = list_count(tree->hub, path), first = 1, last = MIN(count, LISTED_ITEMS);
     if (!begins_with(items, tree->wanted)) {
         const char *rest = begins_with(tree->wanted, items) ? tree->wanted + strlen(items) : "";
-        long number = *rest == '/' ? strtol(rest + 1, NULL, 10) : 0;
+        long number = *rest == '/' ? strtol(rest + 1, nullptr, 10) : 0;
         if (number < 1 || number > count)
             return;
         first = last = (int)number;
@@ -231,7 +230,7 @@ bool oscquery_has_attribute(const char *name) {
 }
 
 int oscquery_answer(Hub *hub, const char *path, const char *attribute, char **json) {
-    attribute = attribute && *attribute ? attribute : NULL;
+    attribute = attribute && *attribute ? attribute : nullptr;
     if (attribute && !oscquery_has_attribute(attribute))
         return 400;
     if (attribute && strcmp(attribute, "HOST_INFO") == 0) {

@@ -5,9 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SILENT_SECONDS = 2, FORGOTTEN_SECONDS = 300 };
+constexpr int SILENT_SECONDS = 2;
+constexpr int FORGOTTEN_SECONDS = 300;
 // These keep the OSCQuery tree that is made from a description small and shallow.
-enum { MAX_NAME = 64, MAX_DEPTH = 16 };
+constexpr int MAX_NAME = 64;
+constexpr int MAX_DEPTH = 16;
 
 const char *row_text(const cJSON *row, const char *field) {
     const char *text = cJSON_GetStringValue(cJSON_GetObjectItem(row, field));
@@ -49,7 +51,7 @@ static Member *roster_add(Roster *roster, cJSON *description) {
             roster_remove(roster, &roster->members[i]);
     if (roster->count == MAX_MEMBERS) {
         cJSON_Delete(description);
-        return NULL;
+        return nullptr;
     }
     Member *member = &roster->members[roster->count++];
     *member = (Member){.name = row_text(description, "name"),
@@ -75,7 +77,7 @@ static Member *roster_add_undescribed(Roster *roster, const char *address) {
             cJSON_AddStringToObject(description, "type", types[i].type);
             return roster_add(roster, description);
         }
-    return NULL;
+    return nullptr;
 }
 
 static bool json_is_shallow(const cJSON *json, int depth) {
@@ -124,21 +126,21 @@ Member *roster_find(Roster *roster, const char *address) {
     for (int i = 0; i < roster->count; i++)
         if (address_is_under(address, roster->members[i].name))
             return &roster->members[i];
-    return NULL;
+    return nullptr;
 }
 
 Member *roster_describe(Roster *roster, const char *json, const Peer *from) {
     cJSON *description = cJSON_Parse(json);
     if (!description_is_sound(description)) {
         cJSON_Delete(description);
-        return NULL;
+        return nullptr;
     }
     AUTO_FREE char *address = text_format("/%s/", row_text(description, "name"));
     Member *member = roster_find(roster, address);
     if (member && !member_admits(member, from)) {
         member_contest(member, from);
         cJSON_Delete(description);
-        return NULL;
+        return nullptr;
     }
     AUTO_FREE char *printed = cJSON_PrintUnformatted(description);
     if (member && strcmp(member->json, printed) == 0) {
@@ -147,7 +149,7 @@ Member *roster_describe(Roster *roster, const char *json, const Peer *from) {
         if (member)
             roster_remove(roster, member);
         if (!(member = roster_add(roster, description)))
-            return NULL;
+            return nullptr;
     }
     member->described = true;
     member->peer = *from;
@@ -160,7 +162,7 @@ Member *roster_hear(Roster *roster, const char *address, const Peer *from) {
     if (!member)
         member = roster_add_undescribed(roster, address);
     if (!member || !member_admits(member, from))
-        return NULL;
+        return nullptr;
     member->described &= peer_equal(&member->peer, from);
     member->peer = *from;
     member->heard = clock_now();

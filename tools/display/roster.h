@@ -5,7 +5,7 @@
 
 #include <cjson/cJSON.h>
 
-enum { MAX_MEMBERS = 32 };
+constexpr int MAX_MEMBERS = 32;
 
 typedef struct {
     const char *name; // inside `description`
@@ -26,8 +26,8 @@ typedef struct {
 
 Member *roster_find(Roster *, const char *address); // by the name that the address begins with
 
-// These give the member that the message counts for, or NULL. A name belongs to one sender for as
-// long as that sender keeps answering.
+// These give the member that the message counts for, or nullptr. A name belongs to one sender for
+// as long as that sender keeps answering.
 Member *roster_describe(Roster *, const char *json, const Peer *from);
 Member *roster_hear(Roster *, const char *address, const Peer *from);
 

@@ -10,8 +10,9 @@
 #include <search.h>
 #undef ACTION
 
-enum { STORE_BUDGET = 2 << 20, ENTRY_OVERHEAD = 128 }; // bytes
-#define EVENT_LIFE INT64_C(2000000000)                 // nanoseconds
+constexpr int STORE_BUDGET = 2 << 20;  // bytes
+constexpr int ENTRY_OVERHEAD = 128;    // bytes
+#define EVENT_LIFE INT64_C(2000000000) // nanoseconds
 
 static int entry_compare(const void *left, const void *right) {
     const Entry *a = left, *b = right;
@@ -60,7 +61,7 @@ static Entry *entry_new(const Request *request) {
 }
 
 void store_init(Store *store) {
-    *store = (Store){0};
+    *store = (Store){};
     TAILQ_INIT(&store->entries);
 }
 
@@ -84,11 +85,11 @@ void store_put(Store *store, const Request *request) {
 
 const Entry *store_find(const Store *store, const char *address) {
     Entry **found = tfind(&(Entry){.bytes = (char *)address}, &store->index, entry_compare);
-    return found ? *found : NULL;
+    return found ? *found : nullptr;
 }
 
 const Entry *store_after(Store *store, uint64_t serial) {
-    const Entry *oldest = NULL, *entry;
+    const Entry *oldest = nullptr, *entry;
     TAILQ_FOREACH_REVERSE(entry, &store->entries, Entries, order) {
         if (entry->serial <= serial)
             break;

@@ -25,4 +25,4 @@ void store_init(Store *);
 void store_free(Store *);
 void store_put(Store *, const Request *); // drops the oldest entries to make room
 const Entry *store_find(const Store *, const char *address);
-const Entry *store_after(Store *, uint64_t serial); // the oldest later one, or NULL
+const Entry *store_after(Store *, uint64_t serial); // the oldest later one, or nullptr

@@ -8,8 +8,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_LISTENED = 4096, MAX_COMMAND_BYTES = MAX_ADDRESS + 64 };
-enum { PUSH_MS = 20, PING_MS = 4000, PINGS_UNANSWERED = 5 };
+constexpr int MAX_LISTENED = 4096;
+constexpr int MAX_COMMAND_BYTES = MAX_ADDRESS + 64;
+constexpr int PUSH_MS = 20;
+constexpr int PING_MS = 4000;
+constexpr int PINGS_UNANSWERED = 5;
 #define MILLISECOND INT64_C(1000000)
 
 typedef struct {
@@ -24,8 +27,8 @@ typedef struct {
 } Stream;
 
 static bool stream_send_changes(Stream *stream) {
-    static const char header[16] = "#bundle\0\0\0\0\0\0\0\0\1";
-    AUTO_FREE char *bytes = NULL;
+    [[gnu::nonstring]] static const char header[16] = "#bundle\0\0\0\0\0\0\0\0\1";
+    AUTO_FREE char *bytes = nullptr;
     size_t size;
     FILE *bundle = open_memstream(&bytes, &size);
     if (!bundle)
@@ -48,7 +51,7 @@ static bool stream_push(Stream *stream) {
     if (!stream->listened_count || clock_now() < stream->next_push)
         return true;
     stream->next_push = clock_now() + PUSH_MS * MILLISECOND;
-    AUTO_FREE char *bytes = NULL;
+    AUTO_FREE char *bytes = nullptr;
     size_t size;
     FILE *news = open_memstream(&bytes, &size);
     if (!news)
@@ -82,7 +85,7 @@ static void stream_set_listening(Stream *stream, const char *address, bool liste
 }
 
 static bool stream_obey(Stream *stream, const char *json, size_t size) {
-    cJSON *order = size <= MAX_COMMAND_BYTES ? cJSON_ParseWithLength(json, size) : NULL;
+    cJSON *order = size <= MAX_COMMAND_BYTES ? cJSON_ParseWithLength(json, size) : nullptr;
     const char *command = row_text(order, "COMMAND");
     if (strcmp(command, "LISTEN") == 0 || strcmp(command, "IGNORE") == 0)
         stream_set_listening(stream, row_text(order, "DATA"), strcmp(command, "LISTEN") == 0);

@@ -15,7 +15,9 @@
 #include <unistd.h>
 
 // Each WebSocket holds a thread of its own; the spare ones answer plain requests.
-enum { MAX_STREAMS = 32, SPARE_THREADS = 16, PATIENCE_SECONDS = 5 };
+constexpr int MAX_STREAMS = 32;
+constexpr int SPARE_THREADS = 16;
+constexpr int PATIENCE_SECONDS = 5;
 
 struct Web {
     struct mg_context *server;
@@ -74,7 +76,7 @@ static int serve(struct mg_connection *connection) {
         if (strcmp(asset->path, path) == 0)
             return respond(connection, 200, mg_get_builtin_mime_type(path), asset->bytes,
                            asset->size);
-    AUTO_FREE char *json = NULL;
+    AUTO_FREE char *json = nullptr;
     int status = oscquery_answer(web_of(connection)->hub, path, request->query_string, &json);
     return respond(connection, status, "application/json", json, json ? strlen(json) : 0);
 }
@@ -101,7 +103,7 @@ static int socket_of(const struct mg_connection *connection) {
         char host[sizeof request->remote_addr];
         if (peer_port(&own) == request->server_port && !getpeername(socket, &caller.any, &size) &&
             peer_port(&caller) == request->remote_port &&
-            !getnameinfo(&caller.any, size, host, sizeof host, NULL, 0, NI_NUMERICHOST) &&
+            !getnameinfo(&caller.any, size, host, sizeof host, nullptr, 0, NI_NUMERICHOST) &&
             strcmp(host, request->remote_addr) == 0)
             return socket;
     }
@@ -109,14 +111,12 @@ static int socket_of(const struct mg_connection *connection) {
 }
 
 // A result that is not zero refuses the WebSocket.
-static int on_upgrade(const struct mg_connection *connection, void *context) {
-    (void)context;
+static int on_upgrade(const struct mg_connection *connection, void *) {
     return web_of(connection)->streams >= MAX_STREAMS;
 }
 
 // Serves the WebSocket to its end, which leaves CivetWeb nothing to read.
-static void on_upgraded(struct mg_connection *connection, void *context) {
-    (void)context;
+static void on_upgraded(struct mg_connection *connection, void *) {
     Web *web = web_of(connection);
     int socket = socket_of(connection);
     if (socket < 0) // the caller has already gone
@@ -132,7 +132,7 @@ static void on_upgraded(struct mg_connection *connection, void *context) {
 }
 
 static int on_complaint(const struct mg_connection *connection, const char *text) {
-    char *copy = text_format("%s", text), *none = NULL;
+    char *copy = text_format("%s", text), *none = nullptr;
     if (!atomic_compare_exchange_strong(&web_of(connection)->complaint, &none, copy))
         free(copy);
     return 1;
@@ -144,23 +144,20 @@ static bool web_start(Web *web, const char *host, const DisplayOptions *options,
     AUTO_FREE char *threads = text_format("%d", MAX_STREAMS + SPARE_THREADS);
     AUTO_FREE char *patience = text_format("%d", 1000 * PATIENCE_SECONDS);
     const char *settings[][2] = {
-        {"listening_ports", ports},
-        {"num_threads", threads},
-        {"tcp_nodelay", "1"},
-        {"request_timeout_ms", patience},
-        {NULL, NULL},
+        {"listening_ports", ports},       {"num_threads", threads}, {"tcp_nodelay", "1"},
+        {"request_timeout_ms", patience}, {nullptr, nullptr},
     };
     struct mg_callbacks callbacks = {.begin_request = on_request, .log_message = on_complaint};
     if (!(web->server = mg_start(&callbacks, web, (const char **)settings)))
         return fail_system(error, "cannot serve the page: %s", web->complaint);
-    mg_set_websocket_handler(web->server, "/", on_upgrade, on_upgraded, NULL, NULL, NULL);
+    mg_set_websocket_handler(web->server, "/", on_upgrade, on_upgraded, nullptr, nullptr, nullptr);
     return true;
 }
 
 Web *web_open(const DisplayOptions *options, Hub *hub, Error *error) {
     Peer own;
     if (!peer_resolve(&own, options->http_bind, 0, error))
-        return NULL;
+        return nullptr;
     Web *web = memory_new(sizeof *web);
     web->hub = hub;
     web->options = params_copy(&display_command.options, options);
@@ -170,7 +167,7 @@ Web *web_open(const DisplayOptions *options, Hub *hub, Error *error) {
         params_free(&display_command.options, web->options);
         free(web->complaint);
         free(web);
-        return NULL;
+        return nullptr;
     }
     struct mg_server_port ports[2];
     mg_get_server_ports(web->server, COUNT(ports), ports);

@@ -3,8 +3,14 @@
 
 #include <endian.h>
 
-enum { FINAL = 0x80, MASKED = 0x80, LONGEST_SHORT = 125, SIZE_IN_2 = 126, SIZE_IN_8 = 127 };
-enum { CLOSE_NORMAL = 1000, CLOSE_MALFORMED = 1002, CLOSE_TOO_LARGE = 1009 };
+constexpr int FINAL = 0x80;
+constexpr int MASKED = 0x80;
+constexpr int LONGEST_SHORT = 125;
+constexpr int SIZE_IN_2 = 126;
+constexpr int SIZE_IN_8 = 127;
+constexpr int CLOSE_NORMAL = 1000;
+constexpr int CLOSE_MALFORMED = 1002;
+constexpr int CLOSE_TOO_LARGE = 1009;
 
 typedef struct {
     int kind; // with the reserved bits, which must be zero

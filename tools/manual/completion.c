@@ -64,7 +64,7 @@ static void usage_print(const Manual *manual, const Usage *usage) {
     printf("    '%s %s%s'*)\n        names='", usage->program, usage->words,
            *usage->words ? " " : "");
     commands_print(manual, usage);
-    AUTO_FREE char *presets = usage->presets ? preset_names(usage->presets) : NULL;
+    AUTO_FREE char *presets = usage->presets ? preset_names(usage->presets) : nullptr;
     for (char *rest = presets; rest;)
         printf(" %s", strsep(&rest, ", "));
     printf("'\n        options='");

@@ -10,23 +10,23 @@
 static void usage_add(Manual *manual, const char *program, const char *words,
                       const Command *command, const Client *client) {
     manual->usages[manual->count++] =
-        (Usage){program, text_format("%s", words), command, client ? settings_new(client) : NULL,
+        (Usage){program, text_format("%s", words), command, client ? settings_new(client) : nullptr,
                 client                    ? client->name
                 : command == &run_command ? "rigs"
-                                          : NULL};
+                                          : nullptr};
 }
 
 static void suite_add(Manual *manual) {
     static const Command bare = {.summary = suite_summary, .operand = "COMMAND"};
-    usage_add(manual, "tacet", "", &bare, NULL);
+    usage_add(manual, "tacet", "", &bare, nullptr);
     for (const Command *const *command = suite_commands; *command; command++)
-        usage_add(manual, "tacet", (*command)->name, *command, NULL);
+        usage_add(manual, "tacet", (*command)->name, *command, nullptr);
     for (const Client *const *client = client_types; *client; client++) {
         AUTO_FREE char *words = text_format("bench %s", (*client)->name);
         if ((*client)->bench)
             usage_add(manual, "tacet", words, (*client)->bench, *client);
     }
-    usage_add(manual, "tacet", "bench largest", &largest_command, NULL);
+    usage_add(manual, "tacet", "bench largest", &largest_command, nullptr);
 }
 
 static void clients_add(Manual *manual) {
@@ -53,9 +53,9 @@ int main(int argc, char **argv) {
     static Manual manual;
     suite_add(&manual);
     clients_add(&manual);
-    usage_add(&manual, "tacet-display", "", &display_command, NULL);
+    usage_add(&manual, "tacet-display", "", &display_command, nullptr);
 
-    Error error = {0};
+    Error error = {};
     if (argc == 3 && strcmp(argv[1], "man") == 0)
         man_page_print(&manual, argv[2]);
     else if (argc == 2 && strcmp(argv[1], "completion") == 0)

@@ -3,14 +3,14 @@
 
 #include "common/command/command.h"
 
-enum { MAX_USAGES = 64 };
+constexpr int MAX_USAGES = 64;
 
 typedef struct {
     const char *program;
     char *words;            // the command, such as "bench anc"; "" for the program by itself
     const Command *command; // its options come first, and hide those of the same name
-    Settings *settings;     // the defaults of the client whose parameters it takes, or NULL
-    const char *presets;    // the folder of presets/ that it takes names from, or NULL
+    Settings *settings;     // the defaults of the client whose parameters it takes, or nullptr
+    const char *presets;    // the folder of presets/ that it takes names from, or nullptr
 } Usage;
 
 typedef struct {

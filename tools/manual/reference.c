@@ -46,7 +46,7 @@ static void params_print(const ParamTable *table, const char *prefix) {
         AUTO_FREE char *name = text_format("%s%s", prefix, row->name);
         if (row->when != ACTION)
             row_print(name, row, param_when_names[row->when]);
-        AUTO_FREE char *inner = row->item ? text_format("%s%s/N/", prefix, row->singular) : NULL;
+        AUTO_FREE char *inner = row->item ? text_format("%s%s/N/", prefix, row->singular) : nullptr;
         if (inner)
             params_print(row->item, inner);
     }
@@ -57,7 +57,7 @@ static void actions_print(const char *name, const ParamTable *table) {
     EACH_ROW(row, table) {
         AUTO_FREE char *address = text_format("/%s/%s", name, row->name);
         if (row->when == ACTION)
-            row_print(address, row, NULL);
+            row_print(address, row, nullptr);
         if (row->item && row->when == LIVE)
             printf("| `/%s/%s/add`, `/%s/%s/N/remove` | no value | Append or remove one |\n", name,
                    row->singular, name, row->singular);
@@ -102,7 +102,7 @@ static void usage_print(const Usage *usage) {
         printf("\n%s\n", title);
     EACH_ROW(row, &usage->command->options) {
         AUTO_FREE char *option = param_option(row);
-        row_print(option, row, NULL);
+        row_print(option, row, nullptr);
     }
     if (usage->settings && !*usage->words)
         client_print(usage->settings);

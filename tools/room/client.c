@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-#define LONGEST_WALL 1000 // metres
+constexpr int LONGEST_WALL = 1000; // metres
 
 #define COORDINATE_ROWS(Struct, ...)                                                               \
     ROW_REAL(Struct, x, LIVE, NAN, 0, LONGEST_WALL, "m", "From the back wall", __VA_ARGS__),       \
@@ -59,7 +59,7 @@ static const Param rows[] = {
 
 static const Meter meters[] = {
     {"level", "f", "dBFS", "Mean RMS at the microphones, or at the array if there are none"},
-    {0},
+    {},
 };
 
 const Client room_client = {
@@ -76,7 +76,7 @@ const Client room_client = {
             [GROUP_ARRAY] = {"array", PORT_OUT, "The array's X, Y, Z and O"},
             [GROUP_REF] = {"ref", PORT_OUT, "Each source, with any feedback from the loudspeakers"},
         },
-    .commands = (const Command *const[]){&room_export_command, NULL},
+    .commands = (const Command *const[]){&room_export_command, nullptr},
     .bench = &room_bench_command,
     .gpu_open = gpu_open,
     .gpu_other_processes = gpu_other_processes,

@@ -27,7 +27,7 @@ static bool export_run(const Invocation *invocation, Error *error) {
                           params.room);
     if (!params.mics.count)
         return fail_input(error, "a room folder holds what the mics hear, and this room has none");
-    Acoustics room = {0};
+    Acoustics room = {};
     bool done = batch_check(options->output, error) &&
                 geometry_build(&params, options->rate, ALL_PARTS, &room, error) &&
                 (interrupted() || acoustics_write(&room, options->output, error));
@@ -72,9 +72,9 @@ static bool bench_run(const Invocation *invocation, Error *error) {
         "\"mics\": [{\"count\": %d, \"x\": 5, \"y\": {\"from\": 2, \"step\": 0.006}, \"z\": 1}]}",
         options->taps, options->speakers, options->mics);
     Offline *offline =
-        settings_parse(invocation->settings, json, NULL, error)
+        settings_parse(invocation->settings, json, nullptr, error)
             ? offline_open(invocation->settings, (OfflineFormat){48000, options->block}, error)
-            : NULL;
+            : nullptr;
     Timing timing;
     bool done = offline && bench_measure(offline, &options->bench, 1, &timing, error);
     AUTO_FREE char *label = text_format("room %d x %d, %d taps, B %d", options->speakers,

@@ -49,7 +49,7 @@ bool room_speaker_responses(const void *values, int rate, Responses *to_mics, Re
 double room_cost(const Setup *setup, const void *params) {
     Acoustics acoustics;
     double cost = 0;
-    if (room_load(params, setup->rate, 0, &acoustics, &(Error){0}))
+    if (room_load(params, setup->rate, 0, &acoustics, &(Error){}))
         for (Part part = 0; part < PART_COUNT; part++)
             cost += convolver_cost(acoustics_part(&acoustics, part), setup);
     acoustics_free(&acoustics);
@@ -88,11 +88,11 @@ Engine *room_create(const Setup *setup, const void *values, Ports *ports, Error 
     const RoomParams *params = values;
     Acoustics acoustics;
     if (!room_load(params, setup->rate, ALL_PARTS, &acoustics, error))
-        return NULL;
+        return nullptr;
     // A room that was swapped in may use fewer ports than the first.
     const Room *previous = (const Room *)setup->previous;
     *ports = ports_of(params, &acoustics);
-    if (previous && ports_check(&previous->mixer.ports, ports, &(Error){0}))
+    if (previous && ports_check(&previous->mixer.ports, ports, &(Error){}))
         *ports = previous->mixer.ports;
     Room *room = memory_new(sizeof *room);
     bool done = mixer_open(&room->mixer, setup, ports, &acoustics, error);
@@ -102,13 +102,13 @@ Engine *room_create(const Setup *setup, const void *values, Ports *ports, Error 
     if (done)
         return (Engine *)room;
     room_destroy((Engine *)room);
-    return NULL;
+    return nullptr;
 }
 
 static void wish_free(Wish *wish) {
     params_free(&room_client.params, wish->params);
     acoustics_free(&wish->acoustics);
-    *wish = (Wish){0};
+    *wish = (Wish){};
 }
 
 void room_destroy(Engine *engine) {
@@ -158,7 +158,7 @@ Change *room_prepare(Engine *engine, const void *params, Edits *edits, Error *er
     if (!change->wish.parts || wish_check(change->room, &change->wish, edits, error))
         return change;
     room_discard(change);
-    return NULL;
+    return nullptr;
 }
 
 void room_apply(Engine *engine, Change *change) {
@@ -184,7 +184,7 @@ void room_report(Engine *engine, Report *report) {
         report_float(report, "level", 10 * log10f(room->mixer.power + 1e-20F));
     if (!mixer_ready(&room->mixer) || !wish->parts)
         return;
-    Error error = {0};
+    Error error = {};
     if (!(wish->params->room || geometry_build(wish->params, room->mixer.setup.rate, wish->parts,
                                                &wish->acoustics, &error)) ||
         !mixer_swap(&room->mixer, &wish->acoustics, wish->parts, wish->params->fade, &error)) {

@@ -8,17 +8,18 @@
 #include <math.h>
 #include <unistd.h>
 
-#define MOST_IMAGES 2e10    // some minutes of one core
-#define WORK_PER_THREAD 2e7 // images and taps
-#define SOURCE_DISTANCE 1.2 // metres in front of the array, unless told otherwise
-enum { MOST_THREADS = 16, TAIL_TAPS = 32 };
+constexpr double MOST_IMAGES = 2e10;    // some minutes of one core
+constexpr double WORK_PER_THREAD = 2e7; // images and taps
+constexpr double SOURCE_DISTANCE = 1.2; // metres in front of the array, unless told otherwise
+constexpr int MOST_THREADS = 16;
+constexpr int TAIL_TAPS = 32;
 
 static Point point_of(List list, Point otherwise) {
     const double *values = list.items;
     return list.count == 3 ? (Point){values[0], values[1], values[2]} : otherwise;
 }
 
-static Point room_size(const RoomParams *params) { return point_of(params->size, (Point){0}); }
+static Point room_size(const RoomParams *params) { return point_of(params->size, (Point){}); }
 
 static Point array_position(const RoomParams *params) {
     Point size = room_size(params);
@@ -101,7 +102,7 @@ static double job_images(const Job *job) {
 }
 
 bool geometry_shape(const RoomParams *params, int rate, Acoustics *acoustics, Error *error) {
-    *acoustics = (Acoustics){0};
+    *acoustics = (Acoustics){};
     if (!places_check(params, error))
         return false;
     Point size = room_size(params);
@@ -127,8 +128,7 @@ bool geometry_shape(const RoomParams *params, int rate, Acoustics *acoustics, Er
 }
 
 // A sender's tasks are its microphones, and then the whole array.
-static void path_build(void *context, int task, int thread) {
-    (void)thread;
+static void path_build(void *context, int task, int) {
     if (interrupted())
         return;
     const Job *job = context;
@@ -151,7 +151,7 @@ static bool part_build(const RoomParams *params, Part part, Responses *responses
     double cores = (double)MIN(sysconf(_SC_NPROCESSORS_ONLN), MOST_THREADS);
     Pool *pool = responses_allocate(responses, error)
                      ? pool_create((int)fmin(work / WORK_PER_THREAD, cores), error)
-                     : NULL;
+                     : nullptr;
     bool done =
         pool && pool_run(pool, path_build, &job,
                          responses->senders * (params->mics.count + params->array), NO_DEADLINE);

@@ -5,7 +5,7 @@
 #include "tools/room/room.h"
 
 typedef enum { PART_SOURCES, PART_SPEAKERS, PART_FEEDBACK, PART_COUNT } Part;
-enum { ALL_PARTS = (1 << PART_COUNT) - 1 };
+constexpr int ALL_PARTS = (1 << PART_COUNT) - 1;
 
 static inline Responses *acoustics_part(Acoustics *acoustics, Part part) {
     return (Responses *[]){&acoustics->sources, &acoustics->speakers, &acoustics->feedback}[part];

@@ -5,16 +5,16 @@
 
 #include <string.h>
 
-#define MUTE_SECONDS 0.02F
-#define LEVEL_SECONDS 0.25F
+constexpr float MUTE_SECONDS = 0.02F;
+constexpr float LEVEL_SECONDS = 0.25F;
 // Up to this share of a core, the sources' and the feedback's paths stay on the CPU: they are done
 // there about as soon, and a moving source then never makes the GPU allocate.
-#define SHARE_KEPT_ON_CPU 0.1
+constexpr double SHARE_KEPT_ON_CPU = 0.1;
 
 static void parts_free(PartPaths paths[PART_COUNT]) {
     for (Part part = 0; part < PART_COUNT; part++) {
         convolver_destroy(paths[part].convolver);
-        paths[part] = (PartPaths){0};
+        paths[part] = (PartPaths){};
     }
 }
 
@@ -26,7 +26,7 @@ static bool parts_build(const Mixer *mixer, PartPaths paths[PART_COUNT], Acousti
             continue;
         Setup setup = mixer->setup;
         if (part != PART_SPEAKERS && convolver_cost(responses, &setup) < SHARE_KEPT_ON_CPU)
-            setup.gpu = NULL;
+            setup.gpu = nullptr;
         paths[part] = (PartPaths){convolver_create(responses, &setup, error), responses->receivers};
         if (!paths[part].convolver) {
             parts_free(paths);

@@ -7,7 +7,7 @@
 #include "tools/room/geometry.h"
 
 typedef struct {
-    Convolver *convolver; // NULL for a part that the room lacks
+    Convolver *convolver; // nullptr for a part that the room lacks
     int receivers;
 } PartPaths;
 

@@ -4,9 +4,11 @@
 #include "common/acoustics/acoustics.h"
 #include "common/client.h"
 
-enum { ROOM_MAX_SOURCES = 64, ROOM_MAX_CHANNELS = 2048, ARRAY_CHANNELS = 4 };
+constexpr int ROOM_MAX_SOURCES = 64;
+constexpr int ROOM_MAX_CHANNELS = 2048;
+constexpr int ARRAY_CHANNELS = 4;
 enum { GROUP_SRC, GROUP_SPK, GROUP_MIC, GROUP_ARRAY, GROUP_REF };
-#define NOISE_OFF (-200.0) // dBFS
+constexpr double NOISE_OFF = -200.0; // dBFS
 
 // What is not given is NAN. An angle or distance that is given overrides x, y and z.
 typedef struct {

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_WORDS = 32 };
+constexpr int MOST_WORDS = 32;
 
 typedef struct {
     const char *words;
@@ -56,7 +56,7 @@ static bool case_run(const Case *row, const TableOptions *options, Backend backe
         text_format("%s --backend %s --threads %d --seconds %g%s%s", row->words,
                     backend_names[backend], options->threads, options->bench.seconds,
                     options->bench.json ? " --json" : "", options->bench.paced ? " --paced" : "");
-    char *words[MOST_WORDS] = {0}, *rest = line;
+    char *words[MOST_WORDS] = {}, *rest = line;
     int count = 0;
     while (rest)
         words[count++] = strsep(&rest, " ");
@@ -68,7 +68,7 @@ static bool table_run(const Invocation *invocation, Error *error) {
     const TableOptions *options = invocation->options;
     bool use[] = {[BACKEND_CPU] = options->backend != BACKEND_CUDA, [BACKEND_CUDA] = false};
     if (options->backend != BACKEND_CPU) {
-        Error absence = {0};
+        Error absence = {};
         Gpu *gpu = gpu_open(0, &absence);
         if (!gpu && options->backend == BACKEND_CUDA)
             return fail_system(error, "%s", absence.text);
@@ -79,7 +79,7 @@ static bool table_run(const Invocation *invocation, Error *error) {
     int failed = 0;
     for (const Case *row = cases; row < cases + COUNT(cases) && !interrupted(); row++)
         for (Backend backend = BACKEND_CPU; backend <= BACKEND_CUDA; backend++) {
-            Error failure = {0};
+            Error failure = {};
             bool wanted = use[backend] && (backend == BACKEND_CUDA || !row->large);
             if (wanted && !case_run(row, options, backend, &failure)) {
                 say("%s", failure.text);
@@ -98,11 +98,11 @@ const Command bench_command = {
 
 bool bench_dispatch(int count, char **words, Error *error) {
     if (count == 0 || words[0][0] == '-')
-        return command_run(&bench_command, NULL, "tacet bench", count, words, error);
+        return command_run(&bench_command, nullptr, "tacet bench", count, words, error);
     const Client *client = client_type_find(words[0]);
     const Command *command = client                                        ? client->bench
                              : strcmp(words[0], largest_command.name) == 0 ? &largest_command
-                                                                           : NULL;
+                                                                           : nullptr;
     if (!command)
         return fail_input(error,
                           "there is no benchmark '%s': use anc, localizer, fmgen, room or "

@@ -14,10 +14,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static _Noreturn void child_become(const char *const *words, int out, int err, pid_t parent) {
+[[noreturn]] static void child_become(const char *const *words, int out, int err, pid_t parent) {
     sigset_t none;
     sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
+    sigprocmask(SIG_SETMASK, &none, nullptr);
     setpgid(0, 0);
     // A hung jackd ignores SIGTERM, and in a sandbox it has nothing to tidy up.
     prctl(PR_SET_PDEATHSIG, sandbox_entered() ? SIGKILL : SIGTERM);
@@ -62,14 +62,14 @@ void child_stop(Child *child) {
     }
 }
 
-int capture_open(void) {
+int capture_open() {
     int file = memfd_create("output", MFD_CLOEXEC);
     fcntl(file, F_SETFL, O_APPEND);
     return file;
 }
 
 char *capture_read(int file) {
-    struct stat status = {0};
+    struct stat status = {};
     fstat(file, &status);
     char *text = memory_new(status.st_size + 1);
     ssize_t size = pread(file, text, status.st_size, 0);
@@ -80,5 +80,5 @@ char *capture_read(int file) {
 char *capture_line(int file) {
     AUTO_FREE char *text = capture_read(file);
     const char *end = strchr(text, '\n');
-    return end ? text_format("%.*s", (int)(end - text), text) : NULL;
+    return end ? text_format("%.*s", (int)(end - text), text) : nullptr;
 }

@@ -5,7 +5,7 @@
 
 #include <sys/types.h>
 
-enum { CHILD_RUNNING = -1 };
+constexpr int CHILD_RUNNING = -1;
 
 typedef struct {
     pid_t id;   // 0 once it has ended
@@ -17,9 +17,9 @@ typedef struct {
 bool child_start(Child *, const char *const *words, int out, int err, Error *);
 bool child_running(Child *);
 bool child_wait(Child *, double seconds); // true once it has ended
-void child_stop(Child *);                 // SIGTERM, and SIGKILL if that does not do; accepts {0}
+void child_stop(Child *);                 // SIGTERM, and SIGKILL if that does not do; accepts {}
 
 // A file without a name to catch output in, and what it holds so far, which the caller frees.
-int capture_open(void);
+int capture_open();
 char *capture_read(int file);
-char *capture_line(int file); // only its first line; NULL until that is complete
+char *capture_line(int file); // only its first line; nullptr until that is complete

@@ -14,9 +14,9 @@
 #define PLAIN "\033[0m"
 #define LINE_END PLAIN "\033[K\n"
 
-enum { DRAWN_LINES = 10 };
-static const double full_scale = 60;    // dB of attenuation
-static const double mark_seconds = 0.5; // between plain lines, and between points of the history
+constexpr int DRAWN_LINES = 10;
+constexpr double full_scale = 60;    // dB of attenuation
+constexpr double mark_seconds = 0.5; // between plain lines, and between points of the history
 static const char *const client_names[DASHBOARD_CLIENTS] = {"fmgen", "room", "anc", "localizer"};
 
 void dashboard_greet(Dashboard *board) {

@@ -3,7 +3,8 @@
 
 #include "common/osc/packet.h"
 
-enum { DASHBOARD_WIDTH = 37, DASHBOARD_CLIENTS = 4 };
+constexpr int DASHBOARD_WIDTH = 37;
+constexpr int DASHBOARD_CLIENTS = 4;
 
 typedef struct {
     bool terminal; // redrawn in place and in colour; otherwise plain lines

@@ -13,7 +13,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { DEMO_RATE = 48000, DEMO_PERIOD = 256, DEMO_PORTS = 64 };
+constexpr int DEMO_RATE = 48000;
+constexpr int DEMO_PERIOD = 256;
+constexpr int DEMO_PORTS = 64;
 
 typedef struct {
     double seconds;
@@ -42,7 +44,7 @@ static bool clients_adapt(Demo *demo, const DemoOptions *options, Error *error) 
     AUTO_FREE char *destination = text_format("127.0.0.1:%d", peer_port(&listener));
     for (int i = 0; i < demo->rig.client_count; i++) {
         Settings *settings = demo->rig.clients[i].settings;
-        int trial = udp_listen(settings->host->osc_bind, settings->host->osc_port, &(Error){0});
+        int trial = udp_listen(settings->host->osc_bind, settings->host->osc_port, &(Error){});
         if (trial < 0)
             settings->host->osc_port = 0;
         else
@@ -58,9 +60,9 @@ static int client_port(const Demo *demo, const char *name) {
     return live_osc_port(demo->ensemble.clients[rig_find(&demo->rig, name, 0)]);
 }
 
-// Returns the first line that it prints, which is its address, or NULL.
+// Returns the first line that it prints, which is its address, or nullptr.
 static char *display_start(Demo *demo, bool usual_port, Error *error) {
-    enum { FIXED_WORDS = 4 };
+    constexpr int FIXED_WORDS = 4;
     char *words[FIXED_WORDS + RIG_MAX_CLIENTS + 1] = {
         path_beside_program("tacet-display"), text_format("--osc-port=0"),
         text_format("--discover=0"), text_format("--http-port=%d", usual_port ? 9310 : 0)};
@@ -69,7 +71,7 @@ static char *display_start(Demo *demo, bool usual_port, Error *error) {
             text_format("--client=127.0.0.1:%d", live_osc_port(demo->ensemble.clients[i]));
     int out = capture_open(), err = capture_open();
     bool started = child_start(&demo->display, (const char *const *)words, out, err, error);
-    char *address = NULL;
+    char *address = nullptr;
     while (started && !address && !child_wait(&demo->display, 0.01) && !interrupted())
         address = capture_line(out);
     AUTO_FREE char *complaint = capture_line(err);
@@ -83,8 +85,8 @@ static char *display_start(Demo *demo, bool usual_port, Error *error) {
 }
 
 static void hints_print(Demo *demo, const DemoOptions *options) {
-    Error error = {0};
-    AUTO_FREE char *address = options->display ? display_start(demo, true, &error) : NULL;
+    Error error = {};
+    AUTO_FREE char *address = options->display ? display_start(demo, true, &error) : nullptr;
     if (options->display && !address && !interrupted() &&
         !(address = display_start(demo, false, &error)))
         say("going on without the display: %s", error.text);
@@ -107,7 +109,7 @@ static void meters_read(Demo *demo) {
     Peer from;
     for (int size; (size = udp_receive(demo->meters, bytes, &from)) >= 0;) {
         Packet packet;
-        if (!packet_decode(&packet, bytes, size, &(Error){0}))
+        if (!packet_decode(&packet, bytes, size, &(Error){}))
             continue;
         for (int i = 0; i < packet.count; i++)
             dashboard_hear(&demo->board, &packet.requests[i]);

@@ -11,7 +11,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-enum { AUDIO_PRIORITY = 70, LOCKED_MEGABYTES = 256 };
+constexpr int AUDIO_PRIORITY = 70;
+constexpr int LOCKED_MEGABYTES = 256;
 
 typedef struct {
     char *server;
@@ -40,7 +41,7 @@ static int finding(const char *subject, const char *remedy, const char *format, 
         printf("\n%24s%.*s", "", (int)strcspn(line + (line != remedy), "\n"),
                line + (line != remedy));
     putchar('\n');
-    return remedy != NULL;
+    return remedy != nullptr;
 }
 
 #define LIMITS_REMEDY(line)                                                                        \
@@ -48,7 +49,7 @@ static int finding(const char *subject, const char *remedy, const char *format, 
     "run 'sudo usermod -aG audio $USER', and log in again."
 
 static int server_check(const DoctorOptions *options) {
-    jack_client_t *client = libjack_join("doctor", options->server, NULL);
+    jack_client_t *client = libjack_join("doctor", options->server, nullptr);
     if (!client)
         return finding("JACK server",
                        "With JACK2, start one: 'jackd -d alsa -d hw:0 -r 48000 -p 256'.\n"
@@ -57,32 +58,33 @@ static int server_check(const DoctorOptions *options) {
                        "none is running");
     unsigned rate = jack_get_sample_rate(client), period = jack_get_buffer_size(client);
     bool realtime = jack_is_realtime(client);
-    libjack_leave(client, NULL, 0);
-    return finding(
-        "JACK server", realtime ? NULL : "Restart it with -R, once realtime priority is allowed.",
-        "%s at %u Hz, period %u (%.1f ms), %s", libjack_is_pipewire() ? "PipeWire" : "JACK", rate,
-        period, 1e3 * period / rate, realtime ? "realtime" : "not realtime");
+    libjack_leave(client, nullptr, 0);
+    return finding("JACK server",
+                   realtime ? nullptr : "Restart it with -R, once realtime priority is allowed.",
+                   "%s at %u Hz, period %u (%.1f ms), %s",
+                   libjack_is_pipewire() ? "PipeWire" : "JACK", rate, period, 1e3 * period / rate,
+                   realtime ? "realtime" : "not realtime");
 }
 
-static int priority_check(void) {
+static int priority_check() {
     int refusal =
         pthread_setschedparam(pthread_self(), SCHED_FIFO, &(struct sched_param){AUDIO_PRIORITY});
-    pthread_setschedparam(pthread_self(), SCHED_OTHER, &(struct sched_param){0});
+    pthread_setschedparam(pthread_self(), SCHED_OTHER, &(struct sched_param){});
     if (!refusal)
-        return finding("realtime priority", NULL, "allowed");
+        return finding("realtime priority", nullptr, "allowed");
     return finding("realtime priority",
                    LIMITS_REMEDY("rtprio 95") "\nA container needs '--ulimit rtprio=95'.",
                    "refused, so other programs can interrupt the audio");
 }
 
-static int locking_check(void) {
-    struct rlimit limit = {0};
+static int locking_check() {
+    struct rlimit limit = {};
     getrlimit(RLIMIT_MEMLOCK, &limit);
     if (limit.rlim_cur == RLIM_INFINITY)
-        return finding("memory locking", NULL, "unlimited");
+        return finding("memory locking", nullptr, "unlimited");
     rlim_t megabytes = limit.rlim_cur >> 20;
     return finding("memory locking",
-                   megabytes < LOCKED_MEGABYTES ? LIMITS_REMEDY("memlock unlimited") : NULL,
+                   megabytes < LOCKED_MEGABYTES ? LIMITS_REMEDY("memlock unlimited") : nullptr,
                    "limited to %lu MB", (unsigned long)megabytes);
 }
 
@@ -96,19 +98,19 @@ static void line_read(const char *path, char *line, int size) {
         fclose(file);
 }
 
-static int processor_check(void) {
+static int processor_check() {
     char governor[64];
     line_read("/sys/devices/system/cpu/cpu0/cpufreq/scaling_governor", governor, sizeof governor);
     bool slowed = *governor && strcmp(governor, "performance") != 0;
     return finding("processor",
                    slowed ? "For short periods: 'sudo cpupower frequency-set -g performance'."
-                          : NULL,
+                          : nullptr,
                    "%ld cores, %s loops%s%s", sysconf(_SC_NPROCESSORS_ONLN), isa_name(isa_best()),
                    *governor ? ", governor " : "", governor);
 }
 
 static int gpu_check(const DoctorOptions *options) {
-    Error error = {0};
+    Error error = {};
     Gpu *gpu = gpu_open(options->gpu, &error);
     if (!gpu)
         return finding(
@@ -120,12 +122,11 @@ static int gpu_check(const DoctorOptions *options) {
     char driver[64];
     line_read("/sys/module/nvidia/version", driver, sizeof driver);
     const GpuInfo *info = gpu_info(gpu);
-    return finding("GPU and driver", NULL, "%s, sm_%d, %zu GB%s%s", info->name, info->capability,
+    return finding("GPU and driver", nullptr, "%s, sm_%d, %zu GB%s%s", info->name, info->capability,
                    info->memory >> 30, *driver ? ", driver " : "", driver);
 }
 
-static bool doctor_run(const Invocation *invocation, Error *error) {
-    (void)error;
+static bool doctor_run(const Invocation *invocation, Error *) {
     int remedies = server_check(invocation->options);
     remedies += priority_check();
     remedies += locking_check();

@@ -14,7 +14,8 @@
 #include <unistd.h>
 
 // A killed jackd keeps one of JACK's eight slots until its name is used again, so names are few.
-enum { SERVER_NAMES = 6, PATIENCE_SECONDS = 30 };
+constexpr int SERVER_NAMES = 6;
+constexpr int PATIENCE_SECONDS = 30;
 
 static const char pipewire_config[] =
     "context.properties = { core.daemon = true core.name = pipewire-0 support.dbus = false\n"
@@ -62,7 +63,7 @@ static bool jackd_start(Dummy *dummy, DummyFormat format, int log, Error *error)
     setenv("JACK_NO_AUDIO_RESERVATION", "1", 1);
     // Synchronous, so that a busy machine slows the graph down and drops no client's block.
     const char *words[] = {"jackd", "-n",    name, "-r", "-S", "-p",   ports,
-                           "-d",    "dummy", "-r", rate, "-p", period, NULL};
+                           "-d",    "dummy", "-r", rate, "-p", period, nullptr};
     return child_start(&dummy->server, words, log, log, error);
 }
 
@@ -80,7 +81,7 @@ static bool pipewire_start(Dummy *dummy, DummyFormat format, int log, Error *err
     // As a whole path, since a bare name would fall back on the desktop's own server.
     AUTO_FREE char *socket = text_format("%s/pipewire-0", folder);
     setenv("PIPEWIRE_REMOTE", socket, 1);
-    return child_start(&dummy->server, (const char *[]){"pipewire", "-c", path, NULL}, log, log,
+    return child_start(&dummy->server, (const char *[]){"pipewire", "-c", path, nullptr}, log, log,
                        error);
 }
 
@@ -88,9 +89,9 @@ static bool dummy_await(Dummy *dummy, int log, Error *error) {
     int64_t limit = clock_now() + PATIENCE_SECONDS * INT64_C(1000000000);
     while (!child_wait(&dummy->server, 0.02) && clock_now() < limit) {
         AUTO_FREE char *name = text_format("knock-%d", getpid());
-        jack_client_t *client = libjack_join(name, NULL, NULL);
+        jack_client_t *client = libjack_join(name, nullptr, nullptr);
         if (client) {
-            libjack_leave(client, NULL, 0);
+            libjack_leave(client, nullptr, 0);
             return true;
         }
     }
@@ -103,7 +104,7 @@ static bool dummy_await(Dummy *dummy, int log, Error *error) {
 }
 
 bool dummy_start(Dummy *dummy, DummyFormat format, Error *error) {
-    *dummy = (Dummy){0};
+    *dummy = (Dummy){};
     int log = capture_open();
     bool started =
         (libjack_is_pipewire() ? pipewire_start : jackd_start)(dummy, format, log, error) &&
@@ -122,5 +123,5 @@ void dummy_stop(Dummy *dummy) {
     }
     free(dummy->lock_path);
     scratch_remove(dummy->folder);
-    *dummy = (Dummy){0};
+    *dummy = (Dummy){};
 }

@@ -15,4 +15,4 @@ typedef struct {
 
 // Returns once the server answers. The environment then leads this process and its children to it.
 bool dummy_start(Dummy *, DummyFormat, Error *);
-void dummy_stop(Dummy *); // after its clients; accepts {0}
+void dummy_stop(Dummy *); // after its clients; accepts {}

@@ -62,7 +62,7 @@ static bool clients_open(const Setting *setting) {
 
 static bool port_is_loudspeaker(const Rig *rig, const char *port) {
     int owner = rig_find(rig, port, ':');
-    const Client *client = owner < 0 ? NULL : rig->clients[owner].settings->client;
+    const Client *client = owner < 0 ? nullptr : rig->clients[owner].settings->client;
     for (int i = 0; client && i < client_group_count(client); i++) {
         const PortGroup *group = &client->groups[i];
         if (group->loudspeaker &&
@@ -141,19 +141,19 @@ static bool connections_make(const Setting *setting) {
 }
 
 bool ensemble_start(Ensemble *ensemble, const Rig *rig, Error *error) {
-    *ensemble = (Ensemble){0};
+    *ensemble = (Ensemble){};
     const char *server = rig->clients[0].settings->host->server;
     for (int i = 1; i < rig->client_count; i++) {
         const char *other = rig->clients[i].settings->host->server;
         if (strcmp(server ? server : "", other ? other : "") != 0)
             return fail_input(error, "the clients name different JACK servers; use --server");
     }
-    Setting setting = {ensemble, rig, libjack_join("tacet-rig", server, NULL), error};
+    Setting setting = {ensemble, rig, libjack_join("tacet-rig", server, nullptr), error};
     if (!setting.observer)
         return fail_system(error,
                            "no JACK server is running; 'tacet doctor' says how to start one");
     bool done = clients_open(&setting) && (interrupted() || connections_make(&setting));
-    libjack_leave(setting.observer, NULL, 0);
+    libjack_leave(setting.observer, nullptr, 0);
     // Last to first: a rig lists its sources before those that listen, which should be ready.
     for (int i = ensemble->count - 1; i >= 0 && done && !interrupted(); i--)
         live_start(ensemble->clients[i]);
@@ -172,13 +172,13 @@ bool ensemble_stop(Ensemble *ensemble, const Rig *rig, Error *error) {
         live_fade(ensemble->clients[i]);
     bool done = true;
     for (int i = 0; i < ensemble->count; i++) {
-        Error failure = {0};
+        Error failure = {};
         if (!live_close(ensemble->clients[i], &failure))
             done = fail_within(&failure, "%s", rig->clients[i].settings->host->name);
         if (!error->kind)
             *error = failure;
     }
     scratch_remove(ensemble->scratch);
-    *ensemble = (Ensemble){0};
+    *ensemble = (Ensemble){};
     return done;
 }

@@ -62,12 +62,12 @@ static double load_measure(const Family *family, const LargestOptions *options, 
                            "--seconds=0.5",
                            "--backend",
                            backend_names[options->backend],
-                           anc ? taps : NULL,
+                           anc ? taps : nullptr,
                            "--algorithm",
                            options->algorithm,
-                           NULL};
+                           nullptr};
     int out = capture_open(), err = capture_open();
-    Child child = {0};
+    Child child = {};
     if (child_start(&child, words, out, err, error))
         while (!child_wait(&child, 0.05) && !interrupted())
             continue;
@@ -105,7 +105,7 @@ static bool family_search(const Family *family, const LargestOptions *options, E
     int fits = 0, fails = family->most + 1;
     double fitting_load = 0;
     for (int size = family->first; fails - fits > MAX(1, fits / 20);) {
-        Error refusal = {0};
+        Error refusal = {};
         double load = load_measure(family, options, size, &refusal);
         if (interrupted())
             return true;

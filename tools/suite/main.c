@@ -33,12 +33,12 @@ static bool suite_dispatch(int count, char **words, Error *error) {
     for (const Command *const *command = suite_commands; *command; command++) {
         AUTO_FREE char *usage = text_format("tacet %s", (*command)->name);
         if (strcmp(words[0], (*command)->name) == 0)
-            return command_run(*command, NULL, usage, count - 1, words + 1, error);
+            return command_run(*command, nullptr, usage, count - 1, words + 1, error);
     }
     return fail_input(error, "there is no command '%s': use run, demo, doctor or bench", words[0]);
 }
 
 int main(int argc, char **argv) {
-    Error error = {0};
+    Error error = {};
     return command_exit_status(suite_dispatch(argc - 1, argv + 1, &error), &error);
 }

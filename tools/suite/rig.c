@@ -8,14 +8,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { RIG_VERSION = 1, FIRST_SPARE_PORT = 9320 };
+constexpr int RIG_VERSION = 1;
+constexpr int FIRST_SPARE_PORT = 9320;
 
 // The build lists the clients, as CLIENT(anc) CLIENT(localizer) ...
 #define CLIENT(name) extern const Client name##_client;
 CLIENTS
 #undef CLIENT
 #define CLIENT(name) &name##_client,
-const Client *const client_types[] = {CLIENTS NULL};
+const Client *const client_types[] = {CLIENTS nullptr};
 
 typedef struct {
     char *type, *preset, *name, *set, *paths_from;
@@ -138,7 +139,7 @@ static bool connections_read(Rig *rig, const char *text, Error *error) {
                            RIG_MAX_CONNECTIONS);
     if (done)
         rig->connections = memory_new(count * sizeof(Connection));
-    for (const cJSON *pair = done ? pairs->child : NULL; pair && done; pair = pair->next)
+    for (const cJSON *pair = done ? pairs->child : nullptr; pair && done; pair = pair->next)
         done = connection_add(rig, pair, error) ||
                fail_within(error, "connection %d", rig->connection_count + 1);
     cJSON_Delete(pairs);
@@ -146,8 +147,8 @@ static bool connections_read(Rig *rig, const char *text, Error *error) {
 }
 
 bool rig_load(Rig *rig, const char *name, Error *error) {
-    *rig = (Rig){0};
-    AUTO_FREE char *path = preset_find("rigs", name, NULL, error);
+    *rig = (Rig){};
+    AUTO_FREE char *path = preset_find("rigs", name, nullptr, error);
     if (!path)
         return false;
     AUTO_FREE char *folder = path_folder(path);
@@ -168,7 +169,7 @@ void rig_free(Rig *rig) {
         free(rig->connections[i].to);
     }
     free(rig->connections);
-    *rig = (Rig){0};
+    *rig = (Rig){};
 }
 
 bool rig_set(Rig *rig, const char *assignment, Error *error) {

@@ -5,14 +5,15 @@
 
 #include <string.h>
 
-enum { RIG_MAX_CLIENTS = 64, RIG_MAX_CONNECTIONS = 16384 };
+constexpr int RIG_MAX_CLIENTS = 64;
+constexpr int RIG_MAX_CONNECTIONS = 16384;
 
-extern const Client *const client_types[]; // NULL-ended
+extern const Client *const client_types[]; // nullptr-ended
 const Client *client_type_find(const char *name);
 
 typedef struct {
     Settings *settings;
-    const Settings *paths_from; // the room whose responses this ANC client takes, or NULL
+    const Settings *paths_from; // the room whose responses this ANC client takes, or nullptr
 } RigClient;
 
 // Full port names; or two prefixes that end in "_", for the ports 1, 2, ... of each.

@@ -33,7 +33,7 @@ static bool rig_override(Rig *rig, const RunOptions *options, Error *error) {
 
 static bool rig_run(const Invocation *invocation, Error *error) {
     Rig rig;
-    Ensemble ensemble = {0};
+    Ensemble ensemble = {};
     bool done = rig_load(&rig, invocation->operand, error) &&
                 rig_override(&rig, invocation->options, error) &&
                 ensemble_start(&ensemble, &rig, error);

@@ -22,7 +22,7 @@ static bool user_unshare(int kinds) {
            setting_write("/proc/self/uid_map", user) && setting_write("/proc/self/gid_map", group);
 }
 
-static bool loopback_raise(void) {
+static bool loopback_raise() {
     int handle = socket(AF_INET, SOCK_DGRAM, 0);
     struct ifreq request = {.ifr_name = "lo", .ifr_flags = IFF_UP};
     bool raised = ioctl(handle, SIOCSIFFLAGS, &request) == 0;
@@ -33,14 +33,14 @@ static bool loopback_raise(void) {
 static bool sandbox_build(bool network) {
     int kinds = CLONE_NEWNS | (network ? CLONE_NEWNET : 0);
     return (unshare(kinds) == 0 || user_unshare(kinds)) &&
-           mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) == 0 &&
-           mount("tmpfs", "/dev/shm", "tmpfs", MS_NOSUID | MS_NODEV, NULL) == 0 &&
+           mount(nullptr, "/", nullptr, MS_REC | MS_SLAVE, nullptr) == 0 &&
+           mount("tmpfs", "/dev/shm", "tmpfs", MS_NOSUID | MS_NODEV, nullptr) == 0 &&
            (!network || loopback_raise());
 }
 
 static bool entered;
 
-bool sandbox_entered(void) { return entered; }
+bool sandbox_entered() { return entered; }
 
 void sandbox_enter(bool network) {
     // A refusal can come halfway, and there is no way back, so a child tries first.

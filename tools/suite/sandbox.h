@@ -8,4 +8,4 @@
 
 // Call it before any thread starts. With `network`, loopback is private too, and all there is.
 void sandbox_enter(bool network);
-bool sandbox_entered(void); // false if the system refused, and nothing has changed
+bool sandbox_entered(); // false if the system refused, and nothing has changed

@@ -12,11 +12,10 @@ char *scratch_create(Error *error) {
     if (mkdtemp(folder))
         return text_format("%s", folder);
     error_set(error, ERROR_SYSTEM, "cannot create a folder in /dev/shm: %s", strerror(errno));
-    return NULL;
+    return nullptr;
 }
 
-static int entry_remove(const char *path, const struct stat *status, int kind, struct FTW *walk) {
-    (void)status, (void)kind, (void)walk;
+static int entry_remove(const char *path, const struct stat *, int, struct FTW *) {
     return remove(path);
 }
 

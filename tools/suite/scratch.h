@@ -4,4 +4,4 @@
 #include "common/base/base.h"
 
 char *scratch_create(Error *);
-void scratch_remove(char *folder); // with all that is in it, and frees the name; accepts NULL
+void scratch_remove(char *folder); // with all that is in it, and frees the name; accepts nullptr

@@ -3,10 +3,12 @@
 
 Algebra *algebra_create(Gpu *gpu, int threads, int most_rows, Error *error) {
     Pool *pool = pool_create(threads, error);
-    Algebra *algebra = !pool ? NULL : gpu ? algebra_create_gpu(gpu, error) : algebra_create_cpu();
+    Algebra *algebra = !pool ? nullptr
+                       : gpu ? algebra_create_gpu(gpu, error)
+                             : algebra_create_cpu();
     if (!algebra) {
         pool_destroy(pool);
-        return NULL;
+        return nullptr;
     }
     algebra->pool = pool;
     algebra->sums = algebra->allocate(algebra, most_rows, true);
@@ -22,7 +24,7 @@ void algebra_destroy(Algebra *algebra) {
 
 bool algebra_finish(Algebra *algebra, Error *error) { return algebra->finish(algebra, error); }
 
-void algebra_wait(Algebra *algebra) { algebra->finish(algebra, &(Error){0}); }
+void algebra_wait(Algebra *algebra) { algebra->finish(algebra, &(Error){}); }
 
 static Rows rows_allocate(Algebra *algebra, int rows, size_t count, bool shared) {
     size_t stride = ROUND_UP(count, MAX_LANES);

@@ -33,12 +33,12 @@ struct Algebra {
     Pool *pool;  // the CPU's threads, which the caller may use between operations
 };
 
-Algebra *algebra_create_cpu(void);
+Algebra *algebra_create_cpu();
 Algebra *algebra_create_gpu(Gpu *, Error *);
 
-// On the GPU unless that is NULL. No dot product has more than `most_rows`.
+// On the GPU unless that is nullptr. No dot product has more than `most_rows`.
 Algebra *algebra_create(Gpu *, int threads, int most_rows, Error *);
-void algebra_destroy(Algebra *); // frees all that it gave out; accepts NULL
+void algebra_destroy(Algebra *); // frees all that it gave out; accepts nullptr
 bool algebra_finish(Algebra *, Error *);
 void algebra_wait(Algebra *); // the same, leaving any error for later
 

@@ -8,7 +8,8 @@
 #include <stdlib.h>
 
 // Multiplications below which waking other threads costs more than it saves.
-enum { SMALL_WORK = 24000, FFT_WORK_PER_SAMPLE = 4 };
+constexpr int SMALL_WORK = 24000;
+constexpr int FFT_WORK_PER_SAMPLE = 4;
 
 typedef struct {
     Algebra algebra;
@@ -36,8 +37,7 @@ static void cpu_run(Algebra *algebra, PoolTask *task, const void *operation, int
             task(&job, i, 0);
 }
 
-static float *cpu_allocate(Algebra *algebra, size_t floats, bool shared) {
-    (void)shared;
+static float *cpu_allocate(Algebra *algebra, size_t floats, bool) {
     return ARENA_NEW(&((Cpu *)algebra)->arena, float, floats);
 }
 
@@ -47,15 +47,13 @@ static void cpu_plan(Algebra *algebra, Signals *signals) {
     signals->forward = signals->inverse = cpu->ffts[cpu->fft_count++] = fft_create(signals->size);
 }
 
-static void forward_task(void *context, int row, int thread) {
-    (void)thread;
+static void forward_task(void *context, int row, int) {
     const Signals *signals = ((Job *)context)->operation;
     fft_forward(signals->forward, rows_at(signals->time, row),
                 (Complex *)rows_at(signals->spectra, row));
 }
 
-static void inverse_task(void *context, int row, int thread) {
-    (void)thread;
+static void inverse_task(void *context, int row, int) {
     const Signals *signals = ((Job *)context)->operation;
     fft_inverse(signals->inverse, (Complex *)rows_at(signals->spectra, row),
                 rows_at(signals->time, row));
@@ -71,8 +69,7 @@ typedef struct {
     int count, tiles; // in a row
 } Blends;
 
-static void blend_task(void *context, int task, int thread) {
-    (void)thread;
+static void blend_task(void *context, int task, int) {
     const Job *job = context;
     const Blends *batch = job->operation;
     for (int i = 0; i < batch->count; i++)
@@ -85,8 +82,7 @@ static void cpu_blend(Algebra *algebra, const Blend *blends, int count) {
             (size_t)count * blends->count / batch.tiles);
 }
 
-static void dot_task(void *context, int row, int thread) {
-    (void)thread;
+static void dot_task(void *context, int row, int) {
     const Job *job = context;
     job->loops->dot(job->operation, row);
 }
@@ -96,8 +92,7 @@ static void cpu_dot(Algebra *algebra, const Dot *dot) {
 }
 
 // Rows change faster than tiles, so that a tile of the second factor stays in the cache.
-static void product_task(void *context, int task, int thread) {
-    (void)thread;
+static void product_task(void *context, int task, int) {
     const Job *job = context;
     const Product *product = job->operation;
     job->loops->product(product, task % product->rows, task / product->rows);
@@ -108,8 +103,7 @@ static void cpu_product(Algebra *algebra, const Product *product) {
             (size_t)2 * PRODUCT_TILE * product->columns * product->terms);
 }
 
-static void sweep_task(void *context, int row, int thread) {
-    (void)thread;
+static void sweep_task(void *context, int row, int) {
     const Job *job = context;
     job->loops->sweep(job->operation, row);
 }
@@ -131,7 +125,7 @@ static void cpu_destroy(Algebra *algebra) {
     free(cpu);
 }
 
-Algebra *algebra_create_cpu(void) {
+Algebra *algebra_create_cpu() {
     Cpu *cpu = memory_new(sizeof *cpu);
     cpu->algebra = (Algebra){cpu_allocate, cpu_plan,  cpu_transform, cpu_blend,  cpu_dot,
                              cpu_product,  cpu_sweep, cpu_finish,    cpu_destroy};

@@ -4,7 +4,9 @@
 
 #include <stdlib.h>
 
-enum { THREADS = 128, DOT_THREADS = 256, SAMPLES_PER_THREAD = 4 };
+constexpr int THREADS = 128;
+constexpr int DOT_THREADS = 256;
+constexpr int SAMPLES_PER_THREAD = 4;
 
 typedef struct {
     Algebra algebra;
@@ -73,7 +75,7 @@ static void device_destroy(Algebra *algebra) {
 Algebra *algebra_create_gpu(Gpu *gpu, Error *error) {
     GpuQueue *queue = gpu_queue_create(gpu, GPU_BACKGROUND, error);
     if (!queue)
-        return NULL;
+        return nullptr;
     Device *device = memory_new(sizeof *device);
     *device = (Device){
         .algebra = {device_allocate, device_plan, device_transform, device_blend, device_dot,

@@ -4,8 +4,8 @@
 #include "clients/anc/algebra/operations.h"
 #include "common/dsp/isa.h"
 
-enum { BLEND_TILE = 2048 };  // samples
-enum { PRODUCT_TILE = 512 }; // bins
+constexpr int BLEND_TILE = 2048;  // samples
+constexpr int PRODUCT_TILE = 512; // bins
 
 typedef struct {
     void (*blend)(const Blend *, int row, int tile);

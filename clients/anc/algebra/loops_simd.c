@@ -2,7 +2,7 @@
 #include "clients/anc/algebra/loops.h"
 #include "common/base/base.h"
 
-enum { TERMS_ABREAST = 8 };
+constexpr int TERMS_ABREAST = 8;
 
 typedef uint64_t PairLanes __attribute__((vector_size(sizeof(Lanes))));
 
@@ -13,7 +13,7 @@ static void blend_tile(const Blend *given, int row, int tile) {
     float *out = blend.out.at + row * blend.out.stride;
     int t = tile * BLEND_TILE, end = MIN(t + BLEND_TILE, blend.count);
     for (; t + LANES <= end; t += LANES) {
-        Lanes sum = {0};
+        Lanes sum = {};
         if (blend.x.at)
             sum = blend.a * lanes_load(blend.x.at + row * blend.x.stride + t);
         if (blend.y.at)
@@ -26,7 +26,7 @@ static void blend_tile(const Blend *given, int row, int tile) {
 
 static void dot_row(const Dot *dot, int row) {
     const float *x = dot->x.at + row * dot->x.stride, *y = dot->y.at + row * dot->y.stride;
-    Lanes sums = {0};
+    Lanes sums = {};
     int t = 0;
     for (; t + LANES <= dot->count; t += LANES) {
         Lanes gain = dot->gain ? lanes_load(dot->gain + t) : lanes_all(1);
@@ -44,11 +44,11 @@ SHARED Lanes pairs_swap(Lanes x) { return (Lanes)((PairLanes)x << 32 | (PairLane
 // and (re im, im re) stay apart, so that pairs are taken apart only at the end.
 SHARED void product_add(const Product *product, const float *a, const float *b, float *out,
                         int terms, int floats, bool start) {
-    LaneMask real = (LaneMask)((PairLanes){0} + UINT32_MAX);
+    LaneMask real = (LaneMask)((PairLanes){} + UINT32_MAX);
     float sign = product->conjugate ? -1 : 1, scale = product->scale;
     size_t a_term = product->a.term, b_term = product->b.term;
     for (int at = 0; at < floats; at += LANES) {
-        Lanes straight = {0}, crossed = {0};
+        Lanes straight = {}, crossed = {};
         for (int term = 0; term < terms; term++) {
             const float *from = a + term * a_term + at;
             Lanes left = lanes_load(from), right = lanes_load(b + term * b_term + at);

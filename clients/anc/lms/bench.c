@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { NOISE_TAPS = 1 << 16 };
+constexpr int NOISE_TAPS = 1 << 16;
 
 typedef struct {
     BenchOptions bench;
@@ -35,7 +35,7 @@ static bool shape_parse(const char *text, int *refs, Responses *paths, Error *er
         text[end])
         return fail_input(error, "--ijk: \"%.40s\" is not three counts, such as 1:4:4", text);
     for (int i = 0; i < COUNT(counts); i++) {
-        *counts[i] = atoi(parts[i]);
+        *counts[i] = (int)strtol(parts[i], nullptr, 10);
         if (*counts[i] < 1 || *counts[i] > (i ? ANC_MAX_CHANNELS : ANC_MAX_REFS))
             return fail_input(error,
                               "--ijk %s: it takes 1 to %d references, and 1 to %d loudspeakers "
@@ -109,7 +109,7 @@ static bool bench_run(const Invocation *invocation, Error *error) {
     // supervisor still measures, as it does for the meters.
     params->supervise = false;
     bool done = client_time(invocation->settings, given, error);
-    params->given_paths = NULL;
+    params->given_paths = nullptr;
     responses_free(&paths);
     return done;
 }

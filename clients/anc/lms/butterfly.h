@@ -4,9 +4,7 @@
 
 #include "common/dsp/lanes.h"
 
-#include <stdbool.h>
-
-enum { MAX_RADIX = 16 };
+constexpr int MAX_RADIX = 16;
 
 // Runs `call(radix)` with the radix of one of a plan's passes as a constant.
 #define RADIX_CASE(radix, call)                                                                    \
@@ -14,7 +12,7 @@ enum { MAX_RADIX = 16 };
         call(radix);                                                                               \
         break;
 #define RADIX_SWITCH(plan, pass, call)                                                             \
-    switch ((plan).radices >> 4 * (pass)&15) {                                                     \
+    switch ((plan).radices >> 4 * (pass) & 15) {                                                   \
         RADIX_CASE(2, call)                                                                        \
         RADIX_CASE(3, call)                                                                        \
         RADIX_CASE(4, call)                                                                        \

@@ -29,7 +29,7 @@ struct Device {
     int fused_most;              // the most loudspeakers or microphones for Plan.fused
     bool shares_memory;          // stages can read any host memory
 
-    // Zeroed, and the device's until it is destroyed. NULL is reported by `finish`.
+    // Zeroed, and the device's until it is destroyed. nullptr is reported by `finish`.
     void *(*take)(Device *, size_t bytes, bool on_host);
     // In any direction, in order with the stages.
     void (*copy)(Device *, void *to, const void *from, size_t bytes);
@@ -38,7 +38,7 @@ struct Device {
     // Optional. Makes a block's programs cheaper to run; they must then always run with this plan,
     // every `period` nanoseconds or so.
     bool (*record)(Device *, Program[PROGRAM_COUNT], const Plan *, int64_t period, Error *);
-    // With `record`. Around a block's runs, once the references are in place: `admit` is true if
+    // Optional. Around a block's runs, once the references are in place: `admit` is true if
     // the block that ends with this program is running already, and `follow` says that the errors
     // are in place too.
     bool (*admit)(Device *, const Program *) REALTIME;

@@ -21,8 +21,7 @@ typedef struct {
     bool played;
 } CpuDevice;
 
-static void *cpu_take(Device *device, size_t bytes, bool on_host) {
-    (void)on_host;
+static void *cpu_take(Device *device, size_t bytes, bool) {
     return arena_take(&((CpuDevice *)device)->arena, bytes);
 }
 
@@ -77,7 +76,7 @@ static void cpu_destroy(Device *device) {
 Device *device_cpu_create(int threads, Error *error) {
     Pool *pool = pool_create(threads, error);
     if (!pool)
-        return NULL;
+        return nullptr;
     const StageLoops *loops = ISA_PICK(lms_loops);
     CpuDevice *cpu = memory_new(sizeof *cpu);
     *cpu = (CpuDevice){

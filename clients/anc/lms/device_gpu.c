@@ -5,15 +5,17 @@
 
 #include <stdlib.h>
 
-enum { WARP_THREADS = 32, STATIC_SHARED = 1024, FUSED_MOST = 8 };
+constexpr int WARP_THREADS = 32;
+constexpr int STATIC_SHARED = 1024;
+constexpr int FUSED_MOST = 8;
 // Nanoseconds. A thread that runs more often than this stays warm, and launches quickly itself.
-enum { STANDBY_LEAST_PERIOD = 1000000 };
+constexpr int STANDBY_LEAST_PERIOD = 1000000;
 
 typedef struct {
     Device device;
     const GpuInfo *info;
     GpuQueue *queue;
-    GpuStandby *standby; // or NULL
+    GpuStandby *standby; // or nullptr
     const GpuKernel *kernels[STAGE_COUNT];
     GpuShape shapes[STAGE_COUNT];
     Launch launch;
@@ -90,7 +92,7 @@ static GpuGraph *ahead_record(GpuDevice *gpu, const Program *play, const Program
         gpu_standby_pause(gpu->standby);
     }
     stages_launch(gpu, program, plan, true);
-    gpu->launch.wanted = NULL;
+    gpu->launch.wanted = nullptr;
     return gpu_graph_end(gpu->queue);
 }
 
@@ -111,8 +113,7 @@ static bool gpu_record(Device *device, Program programs[PROGRAM_COUNT], const Pl
     return gpu_finish(gpu->queue, error);
 }
 
-static void gpu_run(Device *device, const Program *program, const Plan *plan, int64_t deadline) {
-    (void)deadline;
+static void gpu_run(Device *device, const Program *program, const Plan *plan, int64_t) {
     GpuDevice *gpu = (GpuDevice *)device;
     if (gpu->standby)
         gpu_standby_dismiss(gpu->standby);
@@ -172,7 +173,7 @@ static void gpu_destroy(Device *device) {
 Device *device_gpu_create(Gpu *card, bool urgent, Error *error) {
     GpuQueue *queue = gpu_queue_create(card, urgent ? GPU_URGENT : GPU_BACKGROUND, error);
     if (!queue)
-        return NULL;
+        return nullptr;
     GpuDevice *gpu = memory_new(sizeof *gpu);
     *gpu = (GpuDevice){
         .device = {.last_radix = 8,

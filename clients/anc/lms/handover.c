@@ -61,11 +61,11 @@ bool lms_offer_paths(Lms *lms, const Responses *paths, Error *error) {
 
 // The audio thread is at rest, so this can take a snapshot in its place.
 static void snapshot_force(Lms *lms) {
-    static const float no_step = 0;
+    constexpr float no_step = 0;
     Device *device = lms->device;
     FilterSlot *slot = &lms->snapshots[lms->snapshot_relay.writing];
     size_t bytes = sizeof(float) * plan_filter_floats(&lms->plan);
-    bool alive = device->finish(device, &(Error){0});
+    bool alive = device->finish(device, &(Error){});
     if (lms->resetting) {
         memset(slot->taps, 0, bytes);
     } else {
@@ -74,7 +74,7 @@ static void snapshot_force(Lms *lms) {
             device->copy(device, &lms->plan.pace->step, &no_step, sizeof no_step);
         }
         device->copy(device, slot->taps, lms->plan.filters, bytes);
-        if (!alive || !device->finish(device, &(Error){0}))
+        if (!alive || !device->finish(device, &(Error){}))
             return;
     }
     slot->offer = lms->offer_taken;

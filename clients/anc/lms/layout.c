@@ -5,9 +5,14 @@
 
 #include <stdlib.h>
 
-enum { MOST_CHANNELS = 4096, MOST_REFS = 256, MOST_TAPS = 1 << 20, SILENCE_GRAIN = 32 };
+constexpr int MOST_CHANNELS = 4096;
+constexpr int MOST_REFS = 256;
+constexpr int MOST_TAPS = 1 << 20;
+constexpr int SILENCE_GRAIN = 32;
 
-static const double LIMITER_HOLD = 0.05, LIMITER_RELEASE = 0.2, POWER_MEMORY = 1; // seconds
+constexpr double LIMITER_HOLD = 0.05;   // seconds
+constexpr double LIMITER_RELEASE = 0.2; // seconds
+constexpr double POWER_MEMORY = 1;      // seconds
 
 static int path_length(const LmsSetup *setup) {
     return setup->scheme == LMS_FIXED ? 0 : setup->paths->length;
@@ -83,7 +88,7 @@ float *plan_frequencies(const Transform *transform, const Device *device) {
 static void *table_upload(Device *device, const void *values, size_t bytes) {
     void *table = device->take(device, bytes, false);
     device->copy(device, table, values, bytes);
-    device->finish(device, &(Error){0}); // `values` may go now; a failure sticks
+    device->finish(device, &(Error){}); // `values` may go now; a failure sticks
     return table;
 }
 
@@ -100,7 +105,7 @@ static void transforms_allocate(Plan *plan, Device *device) {
     transform_tabulate(wide, device->lanes, twiddles, frequencies);
     plan->frequencies = table_upload(device, frequencies, sizeof(float) * wide->bins);
     wide->twiddles = table_upload(device, twiddles, bytes);
-    narrow->twiddles = wide->twiddles ? wide->twiddles + 2 * wide->roots : NULL;
+    narrow->twiddles = wide->twiddles ? wide->twiddles + 2 * wide->roots : nullptr;
 }
 
 static void update_allocate(Plan *plan, Device *device) {
@@ -151,7 +156,8 @@ void plan_allocate(Plan *plan, Device *device) {
 }
 
 // Fitted to measurements with AVX2: a transform with the loops around it, and a bin of one path.
-static const double SECONDS_PER_SAMPLE = 0.7e-9, SECONDS_PER_PATH_BIN = 0.2e-9;
+constexpr double SECONDS_PER_SAMPLE = 0.7e-9;
+constexpr double SECONDS_PER_PATH_BIN = 0.2e-9;
 
 double lms_cost(const LmsSetup *setup) {
     double refs = setup->refs, speakers = setup->paths->senders;

@@ -6,8 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const double CROSSFADE = 0.005, SNAPSHOT_INTERVAL = 0.25; // seconds
-enum { MOST_WARMED = 8192 }; // samples; more would hold up an output that is ready
+constexpr double CROSSFADE = 0.005;        // seconds
+constexpr double SNAPSHOT_INTERVAL = 0.25; // seconds
+constexpr int MOST_WARMED = 8192;          // samples; more would hold up an output that is ready
 
 static Program program_of(ProgramKind kind, const Plan *plan) {
     Program program = {2, {STAGE_INTAKE, STAGE_PLAY}, .learning = kind != PROGRAM_PLAY};
@@ -86,7 +87,7 @@ Lms *lms_create(const LmsSetup *setup, Error *error) {
     if (lms_open(lms, setup, error))
         return lms;
     lms_destroy(lms);
-    return NULL;
+    return nullptr;
 }
 
 void lms_destroy(Lms *lms) {
@@ -151,7 +152,7 @@ static float *snapshot_begin(Lms *lms) {
     lms->changed |= lms->moving;
     lms->snapshot_wait = MAX(lms->snapshot_wait - lms->plan.period, 0);
     if (!lms->changed || lms->snapshot_wait > 0 || lms->resetting || lms->copying)
-        return NULL;
+        return nullptr;
     FilterSlot *slot = &lms->snapshots[lms->snapshot_relay.writing];
     slot->offer = lms->offer_taken;
     lms->changed = false;
@@ -175,7 +176,7 @@ static void block_start(Lms *lms, const LmsBlock *block, const Turn *turn) {
     inputs_put(plan, 0, plan->refs, block->refs);
     if (turn->learning && plan->fused)
         errors_put(plan, block);
-    bool running = device->record && device->admit(device, last);
+    bool running = device->admit && device->admit(device, last);
     if (turn->learning && !plan->fused) {
         if (!running)
             device->run(device, &lms->programs[PROGRAM_PLAY], plan, block->deadline);
@@ -183,7 +184,7 @@ static void block_start(Lms *lms, const LmsBlock *block, const Turn *turn) {
     }
     if (!running)
         device->run(device, last, plan, block->deadline);
-    if (device->record)
+    if (device->follow)
         device->follow(device);
 }
 
@@ -233,7 +234,7 @@ BlockStatus lms_process(Lms *lms, const LmsBlock *block) {
     }
     if (lms->copying)
         relay_publish(&lms->snapshot_relay);
-    lms->copying = plan->next_turn->snapshot != NULL;
+    lms->copying = plan->next_turn->snapshot != nullptr;
     return BLOCK_DONE;
 }
 

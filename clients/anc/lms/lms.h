@@ -20,13 +20,13 @@ typedef enum {
 
 typedef struct {
     int rate, period, threads;
-    Gpu *gpu; // NULL for the CPU
+    Gpu *gpu; // nullptr for the CPU
     LmsScheme scheme;
     int refs, taps;
     // J senders and K receivers, loop delay included. LMS_FIXED reads only `senders`.
     const Responses *paths;
     float limit;         // the outputs' peak, as an amplitude
-    const float *filter; // to start from; NULL for zeros
+    const float *filter; // to start from; nullptr for zeros
 } LmsSetup;
 
 // May differ from one block to the next, at no cost.
@@ -38,7 +38,7 @@ typedef struct {
     // microphones through paths of mean gain. 0 for none; 0.01 is mild and 1 is heavy.
     float penalty;
     float band_low, band_high; // Hz: where the filter learns; 0 for no edge
-    const float *weights;      // [K] of each microphone's squared error, 0 to 1; NULL for all 1
+    const float *weights;      // [K] of each microphone's squared error, 0 to 1; nullptr for all 1
 } LmsControls;
 
 typedef struct {
@@ -55,7 +55,7 @@ typedef struct {
 
 // Keeps no pointer into the setup.
 Lms *lms_create(const LmsSetup *, Error *);
-void lms_destroy(Lms *); // accepts NULL
+void lms_destroy(Lms *); // accepts nullptr
 
 // Roughly the seconds that one CPU core spends per second of audio. Reads only the paths' shape.
 double lms_cost(const LmsSetup *);

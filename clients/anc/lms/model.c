@@ -5,7 +5,8 @@
 
 #include <math.h>
 
-enum { POWER_ROUNDS = 5, MOST_REACH = 64 };
+constexpr int POWER_ROUNDS = 5;
+constexpr int MOST_REACH = 64;
 
 // Loads the paths and runs the power method on them. Gives the gains by rising frequency.
 static bool gains_find(Plan plan, const Responses *responses, float *upload, Device *device,
@@ -73,7 +74,7 @@ static bool moments_sum(PathModel *paths, const Plan *plan, Error *error) {
 static bool model_fill(PathModel *paths, Plan plan, const Responses *responses, int length,
                        Device *device, Error *error) {
     size_t size = 2 * (size_t)plan.narrow.bins, floats = (size_t)plan.mics * responses->length;
-    float *upload = device->shares_memory ? NULL : DEVICE_NEW(device, float, floats);
+    float *upload = device->shares_memory ? nullptr : DEVICE_NEW(device, float, floats);
     float *gains = DEVICE_NEW_ON_HOST(device, float, plan.wide.bins);
     plan.taps = MIN(length, responses->length) - plan.silence;
     plan.padded_taps = responses->length;
@@ -113,7 +114,8 @@ bool model_build(Model *model, const Plan *plan, const Responses *responses, int
     model->paths.words = DEVICE_NEW(owner, int32_t, bins * plan->mics);
     model->paths.scales = DEVICE_NEW(owner, float, bins);
     model->paths.gains = DEVICE_NEW(owner, float, plan->wide.bins);
-    Device *worker = owner->finish(owner, error) ? device_create(gpu, threads, false, error) : NULL;
+    Device *worker =
+        owner->finish(owner, error) ? device_create(gpu, threads, false, error) : nullptr;
     bool built = worker && model_fill(&model->paths, *plan, responses, length, worker, error);
     device_destroy(worker);
     if (!built)
@@ -123,5 +125,5 @@ bool model_build(Model *model, const Plan *plan, const Responses *responses, int
 
 void model_free(Model *model) {
     device_destroy(model->owner);
-    *model = (Model){0};
+    *model = (Model){};
 }

@@ -5,7 +5,7 @@
 
 typedef struct {
     PathModel paths;
-    Device *owner; // of its memory; NULL if there is no model
+    Device *owner; // of its memory; nullptr if there is no model
 } Model;
 
 // For a plan that has its tables. Takes at most `length` taps of each path.

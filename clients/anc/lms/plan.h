@@ -9,8 +9,6 @@
 #include "clients/anc/lms/transform.h"
 #include "common/dsp/lanes.h"
 
-#include <stdbool.h>
-
 typedef enum {
     STAGE_INTAKE,   // per reference; per filter, as STAGE_COMMIT
     STAGE_PLAY,     // per loudspeaker; if fused and learning, per microphone too
@@ -26,7 +24,7 @@ typedef enum {
     STAGE_COUNT,
 } Stage;
 
-enum { LOAD_BINS = 64 };
+constexpr int LOAD_BINS = 64;
 
 // The path model. A bin is one word: 16 bits of imaginary part above 16 bits of real part, with a
 // scale that it shares with the loudspeaker's other paths.
@@ -53,7 +51,7 @@ typedef struct {
     float step, penalty;
     float band_low, band_high; // cycles per sample
     PathModel model;
-    float *snapshot; // in host memory, for STAGE_PLAY to copy the filters to; or NULL
+    float *snapshot; // in host memory, for STAGE_PLAY to copy the filters to; or nullptr
 } Turn;
 
 typedef struct {
@@ -108,7 +106,7 @@ typedef struct {
     float *slopes;   // [J][I]: gradient times move
     float *energies; // [K + J]: weighted squared error, and the cost of effort
 
-    // STAGE_ADOPT: like `filters`, or NULL for zeros. STAGE_LOAD: paths [K][taps].
+    // STAGE_ADOPT: like `filters`, or nullptr for zeros. STAGE_LOAD: paths [K][taps].
     const float *source;
     int speaker;        // the one being loaded
     bool time_weighted; // each tap is multiplied by its delay over the narrow size

@@ -48,7 +48,7 @@ STAGE Bins bins_of(Pack re, Pack im) {
     return bins;
 }
 
-STAGE Bins bins_zero(void) { return bins_of(pack_all(0), pack_all(0)); }
+STAGE Bins bins_zero() { return bins_of(pack_all(0), pack_all(0)); }
 STAGE Bins bins_scaled(Bins a, Pack scale) { return bins_of(a.re * scale, a.im * scale); }
 
 STAGE Bins bins_load(const float *at, int bins) {

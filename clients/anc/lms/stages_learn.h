@@ -5,17 +5,17 @@
 
 // What `step` 1 means; docs/anc-methods.md gives the reasons. The step is at most REACH over the
 // curvature, and removes at most SHARE of a block's error.
-#define MODIFIED_REACH 2.0F
-#define MODIFIED_SHARE 1.0F
-#define CONVENTIONAL_REACH 4.0F
-#define CONVENTIONAL_SHARE 0.3F
+constexpr float MODIFIED_REACH = 2.0F;
+constexpr float MODIFIED_SHARE = 1.0F;
+constexpr float CONVENTIONAL_REACH = 4.0F;
+constexpr float CONVENTIONAL_SHARE = 0.3F;
 // The conventional scheme goes on pushing until the paths answer, as if its block were this long.
-#define CONVENTIONAL_PERIODS 4.0F
-#define CONVENTIONAL_DELAYS 6.0F
+constexpr float CONVENTIONAL_PERIODS = 4.0F;
+constexpr float CONVENTIONAL_DELAYS = 6.0F;
 
-#define DEEPEST_FALL 1e4F      // how far the remembered power may lie above the present one
-#define EQUALISER_FLOOR 0.01F  // of the strongest bin's power
-#define EQUALISER_DETAIL 0.25F // of the filter's resolution
+constexpr float DEEPEST_FALL = 1e4F; // how far the remembered power may lie above the present one
+constexpr float EQUALISER_FLOOR = 0.01F;  // of the strongest bin's power
+constexpr float EQUALISER_DETAIL = 0.25F; // of the filter's resolution
 
 // Follows stage_play and a team_sync, in the same work area: the spectrum of what the loudspeaker
 // should have played, less what it did play.

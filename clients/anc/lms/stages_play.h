@@ -125,7 +125,7 @@ STAGE void stage_play(const Plan *plan, const Turn *turn, int speaker, float *wo
     Ramp limiting = limiter_plan(plan, turn, &limiter, wanted, peak), gain = turn->gain;
     Ramp clamp = {0, 0, -limit, limit}; // against rounding
     float *history =
-        plan->keeps_history ? history_open(plan, turn, plan->out_history, speaker) : NULL;
+        plan->keeps_history ? history_open(plan, turn, plan->out_history, speaker) : nullptr;
     float unplayed = plan->modified ? 0 : 1;
     EACH_SAMPLE(at, period) {
         float sample = fading || overflowed ? wanted[at] : work[slot(first + at)]; // the nearer
@@ -162,7 +162,8 @@ STAGE void stage_adopt(const Plan *plan, int filter, float *work) {
     if (filter == 0 && team_leads())
         plan->pace->step = 0;
     team_sync();
-    const float *source = plan->source ? plan->source + (size_t)filter * plan->padded_taps : NULL;
+    const float *source =
+        plan->source ? plan->source + (size_t)filter * plan->padded_taps : nullptr;
     EACH_PACK(at, plan->padded_taps) {
         Pack value = source ? pack_load(source + at) : pack_all(0);
         pack_store(taps + at, value);

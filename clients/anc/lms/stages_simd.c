@@ -6,7 +6,8 @@
 
 // Both passes read a tile's words in the order that they lie in, ROWS microphones abreast, and keep
 // the loudspeakers' bins side by side in the work area.
-enum { ROWS = 4, AHEAD = 1024 };
+constexpr int ROWS = 4;
+constexpr int AHEAD = 1024;
 
 STAGE void rows_run(const Plan *plan, int mic, int rows, int bin, Bins *speakers, bool backward) {
     int bins = plan->narrow.bins, stride = plan->speakers * LANES;

@@ -11,7 +11,8 @@ typedef struct {
     atomic_int between; // with RELAY_FRESH until the reader has taken it
 } Relay;
 
-enum { RELAY_SLOTS = 3, RELAY_FRESH = 4 };
+constexpr int RELAY_SLOTS = 3;
+constexpr int RELAY_FRESH = 4;
 #define RELAY_EMPTY ((Relay){0, 1, 2})
 
 static inline void relay_publish(Relay *relay) {

@@ -26,7 +26,7 @@ STAGE Pack pack_max(Pack a, Pack b) { return lanes_max(a, b); }
 STAGE float pack_lane(Pack x, int lane) { return x[lane]; }
 
 // 0, 1, 2, ...
-STAGE Pack pack_count(void) {
+STAGE Pack pack_count() {
     Pack count;
     UNROLLED
     for (int lane = 0; lane < LANES; lane++)
@@ -40,8 +40,8 @@ STAGE Pack pack_from_words(const int32_t *from, int shift) {
 }
 
 STAGE int slot(int at) { return at; }
-STAGE bool team_leads(void) { return true; }
-STAGE void team_sync(void) {}
+STAGE bool team_leads() { return true; }
+STAGE void team_sync() {}
 STAGE float team_sum(float x) { return x; }
 STAGE int32_t team_max(int32_t x) { return x; }
 
@@ -143,5 +143,6 @@ static __attribute__((noinline)) void transform_inverse(Transform plan, float *w
     transform_last_pass(&plan, work, true);
 #define INVERSE_PASS(radix) groups /= radix, transform_pass(&plan, work, radix, groups, true)
     for (int pass = plan.passes - 1; pass >= 0; pass--)
+        // NOLINTNEXTLINE(clang-analyzer-core.BitwiseShift): it lets 4 * pass overflow
         RADIX_SWITCH(plan, pass, INVERSE_PASS)
 }

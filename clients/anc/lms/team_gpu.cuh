@@ -6,7 +6,7 @@
 #include "gpu/kernel.cuh"
 
 #define STAGE DEVICE
-#define PACK 4
+constexpr int PACK = 4;
 // These loops go round once or twice, so unrolling would only add a division.
 #define EACH_PACK(at, count)                                                                       \
     _Pragma("unroll 1") for (int at = PACK * threadIdx.x; at < (count); at += PACK * blockDim.x)
@@ -49,7 +49,7 @@ STAGE void pack_copy_begin(float *to, const float *from) {
 #endif
 }
 
-STAGE void pack_copies_wait(void) {
+STAGE void pack_copies_wait() {
 #if __CUDA_ARCH__ >= 800
     asm volatile("cp.async.wait_all;" ::: "memory");
 #endif
@@ -64,7 +64,7 @@ STAGE Pack pack_max(Pack a, Pack b) {
 STAGE float pack_lane(Pack x, int lane) {
     return lane == 0 ? x.x : lane == 1 ? x.y : lane == 2 ? x.z : x.w;
 }
-STAGE Pack pack_count(void) { return make_float4(0, 1, 2, 3); }
+STAGE Pack pack_count() { return make_float4(0, 1, 2, 3); }
 
 STAGE Pack pack_from_words(const int32_t *from, int shift) {
     uint4 words = __ldg((const uint4 *)from);
@@ -75,8 +75,8 @@ STAGE Pack pack_from_words(const int32_t *from, int shift) {
 // Where a sample lies in the work area: with these gaps, no pass meets a bank conflict.
 STAGE int slot(int at) { return at + (at >> 5) * PACK; }
 
-STAGE bool team_leads(void) { return threadIdx.x == 0; }
-STAGE void team_sync(void) { __syncthreads(); }
+STAGE bool team_leads() { return threadIdx.x == 0; }
+STAGE void team_sync() { __syncthreads(); }
 
 // Gives each lane the value of the warp with its number.
 template <typename Value> STAGE Value team_gather(Value of_warp) {

@@ -9,7 +9,7 @@
 
 #include <stdint.h>
 
-enum { TRANSFORM_GRAIN = 512 }; // every size is a multiple of this
+constexpr int TRANSFORM_GRAIN = 512; // every size is a multiple of this
 
 typedef struct {
     int bins;

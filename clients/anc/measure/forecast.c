@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-static const double SPACING = 6; // Hz
+constexpr double SPACING = 6; // Hz
 
 bool forecast_make(Forecast *forecast, const NoiseRecording *recording, ForecastPlan plan,
                    Error *error) {
@@ -16,7 +16,7 @@ bool forecast_make(Forecast *forecast, const NoiseRecording *recording, Forecast
         recording_channels(recording, first_target, recording->audio.channels - first_target);
     int64_t split = recording_split(recording), end = targets.frames + MIN(plan.first_lag, 0);
     *forecast = (Forecast){.first_lag = plan.first_lag};
-    Audio left = {0};
+    Audio left = {};
     WienerPlan fit = {split, plan.first_lag, plan.taps, plan.ridge};
     if (!wiener_fit(&inputs, &targets, fit, &forecast->filters, error) ||
         !wiener_residual(&inputs, &targets, &forecast->filters, fit, &left, error))

@@ -20,7 +20,7 @@ typedef struct {
 } ForecastPlan;
 
 bool forecast_make(Forecast *, const NoiseRecording *, ForecastPlan, Error *);
-void forecast_free(Forecast *); // accepts {0}
+void forecast_free(Forecast *); // accepts {}
 
 // The share of the noise that is left between two frequencies, at most 1.
 double forecast_left(const Forecast *, double low, double high);

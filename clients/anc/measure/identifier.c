@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const double FEEDBACK_SNR = 6; // dB; a feedback path below this is taken for noise
-static const double CROSSTALK = 1e-6; // of the strongest path's energy
+constexpr double FEEDBACK_SNR = 6; // dB; a feedback path below this is taken for noise
+constexpr double CROSSTALK = 1e-6; // of the strongest path's energy
 
 struct Identifier {
     IdentifyPlan plan;
@@ -18,11 +18,11 @@ struct Identifier {
 
 Identifier *identifier_create(const IdentifyPlan *plan, Error *error) {
     if (!sounder_level_check(plan->level, plan->limit, error))
-        return NULL;
+        return nullptr;
     if (plan->length && plan->length <= plan->period) {
         error_set(error, ERROR_INPUT, "a length of %d taps ends within the loop delay of %d",
                   plan->length, plan->period);
-        return NULL;
+        return nullptr;
     }
     SounderPlan sounding = {
         .rate = plan->rate,
@@ -38,7 +38,7 @@ Identifier *identifier_create(const IdentifyPlan *plan, Error *error) {
     };
     Sounder *sounder = sounder_create(&sounding, error);
     if (!sounder)
-        return NULL;
+        return nullptr;
     Identifier *identifier = memory_new(sizeof *identifier);
     *identifier = (Identifier){*plan, sounder, .inputs = sounding.inputs};
     return identifier;
@@ -129,7 +129,7 @@ static Fault port_fault(const Identifier *identifier, int port, bool alive) {
 }
 
 static bool channels_check(const Identifier *identifier, Error *error) {
-    enum { MOST_NAMED = 24 };
+    constexpr int MOST_NAMED = 24;
     static const char *const words[FAULT_KINDS] = {
         [FAULT_UNCONNECTED] = "unconnected",
         [FAULT_CLIPPING] = "clipping (lower the gain or the level)",
@@ -204,7 +204,7 @@ bool identifier_finish(Identifier *identifier, bool accept_faults, FILE *table, 
         if (!accept_faults)
             return false;
         say("%s", error->text);
-        *error = (Error){0};
+        *error = (Error){};
     }
     bool done =
         part_cut(identifier, &paths->control, plan->refs, plan->mics, length, error) &&

@@ -22,7 +22,7 @@ typedef struct {
 typedef struct Identifier Identifier;
 
 Identifier *identifier_create(const IdentifyPlan *, Error *);
-void identifier_destroy(Identifier *); // accepts NULL
+void identifier_destroy(Identifier *); // accepts nullptr
 Sounder *identifier_sounder(const Identifier *);
 
 // Fills every output. False once it is over and silent, whether complete, failed or stopped.
@@ -36,6 +36,6 @@ bool identifier_serve(Identifier *);
 double identifier_progress(const Identifier *); // 0 to 1
 
 // Hands over the paths, as paths_load would give them. Fails, naming them, if channels were dead,
-// clipping or unconnected, unless `accept_faults`. Unless `table` is NULL, it prints there each
+// clipping or unconnected, unless `accept_faults`. Unless `table` is nullptr, it prints there each
 // path's delay and signal-to-noise ratio.
 bool identifier_finish(Identifier *, bool accept_faults, FILE *table, Paths *, Error *);

@@ -49,7 +49,7 @@ static bool paths_measure(Studio *studio, const Options *options, const AncParam
         .length = options->length,
     };
     Identifier *identifier = identifier_create(&plan, error);
-    Paths paths = {0};
+    Paths paths = {};
     bool done =
         identifier && studio_sound(studio, identifier_sounder(identifier), "Measuring", error);
     if (done && !identifier_finish(identifier, options->accept_faults, stdout, &paths, error))

@@ -12,8 +12,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { HOPS_PER_SECOND = 100, TRAILING_HOPS = 25, MOST_OTHERS = 6, MOST_MICS_LISTED = 32 };
-static const double SILENCE = 1e-30; // keeps the logarithms finite
+constexpr int HOPS_PER_SECOND = 100;
+constexpr int TRAILING_HOPS = 25;
+constexpr int MOST_OTHERS = 6;
+constexpr int MOST_MICS_LISTED = 32;
+constexpr double SILENCE = 1e-30; // keeps the logarithms finite
 
 static double decibels(double power) { return 10 * log10(power + SILENCE); }
 
@@ -36,7 +39,7 @@ void journal_close(Journal *journal) {
         free(journal->energy[side]);
         audio_free(&journal->ending[side]);
     }
-    *journal = (Journal){0};
+    *journal = (Journal){};
 }
 
 static void side_add(Journal *journal, int side, float *const *channels, int frames) {
@@ -81,7 +84,7 @@ static double point_time(const Journal *journal, int point) {
 
 // With control over without, in dB, over the quarter of a second up to this point.
 static double point_level(const Journal *journal, int point) {
-    double sums[2] = {0};
+    double sums[2] = {};
     for (int i = MAX(point + 1 - TRAILING_HOPS, 0); i <= point; i++)
         for (int side = BEFORE; side <= AFTER; side++)
             sums[side] += journal->energy[side][i];
@@ -151,7 +154,7 @@ static void lines_free(PlotLine *lines, int count) {
 }
 
 bool journal_check_curves(const List *others, Error *error) {
-    PlotLine lines[MOST_OTHERS] = {0};
+    PlotLine lines[MOST_OTHERS] = {};
     bool done = others_read(lines, others, error);
     lines_free(lines, MOST_OTHERS);
     return done;
@@ -209,8 +212,8 @@ static void spectra_narrow(PlotLine *shown, const PlotLine *spectra, double span
 }
 
 bool journal_write(const Journal *journal, const char *stem, const List *others, Error *error) {
-    enum { SPAN = 80 };
-    PlotLine curves[MOST_OTHERS + 1] = {0}, spectra[2], shown[2];
+    constexpr int SPAN = 80;
+    PlotLine curves[MOST_OTHERS + 1] = {}, spectra[2], shown[2];
     PlotLine *own = &curves[MIN(others->count, MOST_OTHERS)];
     curve_make(own, journal, basename(stem));
     spectrum_make(&spectra[BEFORE], &journal->ending[BEFORE], "without control");

@@ -17,7 +17,7 @@ typedef struct {
 } Journal;
 
 bool journal_open(Journal *, int rate, int mics, int64_t frames, Error *);
-void journal_close(Journal *); // accepts {0}
+void journal_close(Journal *); // accepts {}
 
 void journal_add(Journal *, float *const *before, float *const *after, int frames);
 

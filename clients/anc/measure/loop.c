@@ -14,9 +14,9 @@
 #include <string.h>
 
 // Below this many CPU seconds per second, a convolver is done before a GPU has answered.
-static const double GPU_WORTH = 0.02;
+constexpr double GPU_WORTH = 0.02;
 
-enum { MOST_FAULTS_TOLD = 20 };
+constexpr int MOST_FAULTS_TOLD = 20;
 
 struct LoopParts {
     Arena arena;
@@ -35,8 +35,7 @@ static bool state_is_fault(const char *state) {
            strstr(state, "stopped") == state;
 }
 
-static void state_note(void *context, int64_t frame, const Message *message) {
-    (void)frame;
+static void state_note(void *context, int64_t, const Message *message) {
     Loop *loop = context;
     LoopParts *parts = loop->parts;
     if (strcmp(message->address, "state") != 0)
@@ -58,7 +57,7 @@ static bool controller_open(Loop *loop, const Settings *given, const Acoustics *
             !responses_delayed(&parts->feedback_model, &acoustics->feedback, parts->block, error))
             return false;
         params.given_paths = &parts->model;
-        params.given_feedback = acoustics->feedback.senders ? &parts->feedback_model : NULL;
+        params.given_feedback = acoustics->feedback.senders ? &parts->feedback_model : nullptr;
     }
     Settings settings = *given;
     settings.params = &params;
@@ -87,7 +86,7 @@ static bool convolver_open(Convolver **convolver, const Responses *responses,
         convolver_cost(responses, &setup) > GPU_WORTH && !(setup.gpu = gpu_open(host->gpu, error)))
         return false;
     *convolver = convolver_create(responses, &setup, error);
-    return *convolver != NULL;
+    return *convolver != nullptr;
 }
 
 static float **blocks_take(LoopParts *parts, int count) {
@@ -125,7 +124,7 @@ void loop_close(Loop *loop) {
     responses_free(&parts->feedback_model);
     arena_free(&parts->arena);
     free(parts);
-    *loop = (Loop){0};
+    *loop = (Loop){};
 }
 
 void loop_set_hiss(Loop *loop, double level) { loop->parts->hiss = (float)pow(10, level / 20); }

@@ -17,7 +17,7 @@ typedef struct {
 
 // Without `paths` in the settings, the controller gets an exact model. The loop must not move.
 bool loop_open(Loop *, const Settings *, const Acoustics *, int block, double seconds, Error *);
-void loop_close(Loop *); // accepts {0}
+void loop_close(Loop *); // accepts {}
 
 // Adds white noise at each microphone, of this level in dBFS RMS.
 void loop_set_hiss(Loop *, double level);

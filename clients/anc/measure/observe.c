@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 // Keeps the filter from leaning on small differences between the microphones.
-static const double RIDGE = 1e-4;
+constexpr double RIDGE = 1e-4;
 
 typedef struct {
     char *recording;
@@ -57,11 +57,11 @@ static bool observe_run(const Invocation *invocation, Error *error) {
     Paths paths;
     if (!folder)
         return fail_input(error, "--paths is needed: a folder from `identify --virtual-mics`");
-    if (!paths_load(&paths, folder, (PathsRequest){0}, error))
+    if (!paths_load(&paths, folder, (PathsRequest){}, error))
         return false;
     RecordingPlan plan = {options->recording, options->seconds, 0,
                           paths.control.receivers + paths.remote.receivers, paths.control.rate};
-    NoiseRecording recording = {0};
+    NoiseRecording recording = {};
     bool done = (paths.remote.senders && paths.period) ||
                 fail_input(error, "%s was not measured by `identify --virtual-mics`", folder);
     done = done && recording_take(&recording, invocation->settings, plan, error) &&

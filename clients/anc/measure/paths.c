@@ -10,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { PATHS_VERSION = 1 };
+constexpr int PATHS_VERSION = 1;
 
 typedef struct {
     int rate, period, loop_periods, observer_delay;
@@ -35,7 +35,7 @@ static const struct {
     {"spk", "-virtual", offsetof(Paths, remote)},
     {"mic", "-virtual", offsetof(Paths, observer)},
 };
-enum { LOOPED = 3 };
+constexpr int LOOPED = 3;
 
 static Responses *part_of(const Paths *paths, int part) {
     return (Responses *)((char *)paths + parts[part].offset);
@@ -182,7 +182,7 @@ static bool files_read(Paths *paths, Record *record, const char *folder, Error *
 }
 
 bool paths_load(Paths *paths, const char *folder, PathsRequest request, Error *error) {
-    *paths = (Paths){0};
+    *paths = (Paths){};
     Record record = {.loop_periods = 1};
     bool done = files_read(paths, &record, folder, error);
     if (done && !(parts_check(paths, &record, error) &&
@@ -211,5 +211,5 @@ bool paths_save(const Paths *paths, const char *folder, Error *error) {
 void paths_free(Paths *paths) {
     for (int i = 0; i < COUNT(parts); i++)
         responses_free(part_of(paths, i));
-    *paths = (Paths){0};
+    *paths = (Paths){};
 }

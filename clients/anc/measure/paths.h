@@ -32,4 +32,4 @@ bool paths_load(Paths *, const char *folder, PathsRequest, Error *);
 // Replaces the folder's paths all together, and leaves its other files alone.
 bool paths_save(const Paths *, const char *folder, Error *);
 
-void paths_free(Paths *); // accepts {0}
+void paths_free(Paths *); // accepts {}

@@ -68,7 +68,7 @@ static bool channels_level(Audio *audio, int refs, Error *error) {
 
 bool recording_take(NoiseRecording *recording, const Settings *settings, RecordingPlan plan,
                     Error *error) {
-    *recording = (NoiseRecording){0};
+    *recording = (NoiseRecording){};
     Audio *audio = &recording->audio;
     bool done =
         plan.file ? file_take(audio, plan, error) : live_take(recording, settings, plan, error);

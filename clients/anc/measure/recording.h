@@ -4,11 +4,11 @@
 #include "common/host/settings.h"
 #include "common/io/audio.h"
 
-#define LEAST_RECORDING 2.0  // seconds
-#define MOST_RECORDING 120.0 // likewise
+constexpr double LEAST_RECORDING = 2.0;  // seconds
+constexpr double MOST_RECORDING = 120.0; // likewise
 
 typedef struct {
-    const char *file; // NULL records through JACK
+    const char *file; // nullptr records through JACK
     double seconds;   // to record, or the most to read
     int refs, mics;   // the channels, in this order; for a file, 0 microphones means the rest
     int rate;         // to convert to, or 0

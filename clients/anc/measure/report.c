@@ -12,9 +12,10 @@
 #include <math.h>
 #include <string.h>
 
-enum { USUAL_BLOCK = 256 };
-static const double LOOK_AHEAD = 0.05, LOOK_BACK = 0.3; // seconds
-static const double RIDGE = 1e-6;
+constexpr int USUAL_BLOCK = 256;
+constexpr double LOOK_AHEAD = 0.05; // seconds
+constexpr double LOOK_BACK = 0.3;   // seconds
+constexpr double RIDGE = 1e-6;
 
 typedef struct {
     char *recording;
@@ -51,7 +52,7 @@ static double attenuation_of(double share_left) { return 10 * log10(1 / share_le
 static bool study_load(Study *study, Error *error) {
     const Options *options = study->options;
     const AncParams *params = study->params;
-    if (params->paths && !paths_load(&study->paths, params->paths, (PathsRequest){0}, error))
+    if (params->paths && !paths_load(&study->paths, params->paths, (PathsRequest){}, error))
         return false;
     int mics = params->paths ? study->paths.control.receivers : options->mics;
     if (!mics && !options->recording)
@@ -159,7 +160,7 @@ static bool rehearsal_run(Study *study, Loop *loop, Journal *journal, Error *err
     int64_t frames = audio->frames / block * block;
     Responses *control = &study->paths.control;
     AncParams params = *study->params;
-    params.paths = NULL;
+    params.paths = nullptr;
     Settings settings = *study->settings;
     settings.params = &params;
     if (!responses_reframe(control, -block, control->length - block, error) ||
@@ -190,8 +191,8 @@ static bool study_print(Study *study, Error *error) {
            (double)study->recording.audio.frames / study->rate, study->rate, study->params->refs,
            study->mics);
     timing_print(study);
-    Loop loop = {0};
-    Journal journal = {0};
+    Loop loop = {};
+    Journal journal = {};
     bool done = !study->params->paths || rehearsal_run(study, &loop, &journal, error);
     loop_close(&loop);
     journal_close(&journal);

@@ -123,7 +123,7 @@ static bool simulation_finish(Simulation *run, double elapsed, Error *error) {
     const Options *options = run->options;
     const AncParams *params = run->settings->params;
     AudioWriter *writer = run->writer;
-    run->writer = NULL;
+    run->writer = nullptr;
     if (!audio_writer_commit(writer, error) ||
         (options->save_filter && !loop_save_filter(&run->loop, options->save_filter, error)))
         return false;

@@ -7,14 +7,14 @@
 // As shares of the strongest frequency's curvature: the least penalty, which bounds the filter
 // where there is no signal, and the pull toward the starting point, which keeps weak frequencies
 // from fitting noise.
-#define PENALTY_FLOOR 1e-5
-#define DAMPING 1e-3
+constexpr double PENALTY_FLOOR = 1e-5;
+constexpr double DAMPING = 1e-3;
 // Both shrink with the share of the noise that is left, since there is then less of it to fit.
-#define FLOOR_PER_RESIDUAL 5e-4
-#define DAMPING_PER_RESIDUAL 0.05
-#define LEAST_RIDGE 2e-3 // keeps the inverses within single precision
-#define OUT_OF_BAND 30.0 // the effort penalty there
-#define SILENCE 1e-24
+constexpr double FLOOR_PER_RESIDUAL = 5e-4;
+constexpr double DAMPING_PER_RESIDUAL = 0.05;
+constexpr double LEAST_RIDGE = 2e-3; // keeps the inverses within single precision
+constexpr double OUT_OF_BAND = 30.0; // the effort penalty there
+constexpr double SILENCE = 1e-24;
 
 static Inversion inversion_new(Algebra *algebra, int size, int count) {
     return (Inversion){algebra_rows(algebra, size * size, count),

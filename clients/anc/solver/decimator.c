@@ -6,7 +6,10 @@
 #include <string.h>
 
 // The edge is at a third of the low rate, so whatever folds into the band is 60 dB down.
-enum { ORDER = 10, RATES_PER_EDGE = 3, TAPS_PER_PHASE = 28, MOST_FACTOR = 32 };
+constexpr int ORDER = 10;
+constexpr int RATES_PER_EDGE = 3;
+constexpr int TAPS_PER_PHASE = 28;
+constexpr int MOST_FACTOR = 32;
 
 int decimator_factor(int rate, double band_high, int taps) {
     int factor = MIN(rate / (RATES_PER_EDGE * band_high), taps / (8.0 * TAPS_PER_PHASE));
@@ -18,7 +21,7 @@ int decimator_length(int factor) { return factor > 1 ? TAPS_PER_PHASE * factor :
 static void lowpass_design(Decimator *decimator) {
     int length = decimator->once.length;
     AUTO_FREE float *response = memory_new(length * sizeof *response);
-    Butterworth filter = {0};
+    Butterworth filter = {};
     if (decimator->factor > 1)
         butterworth_add_lowpass(&filter, ORDER, 1.0 / (RATES_PER_EDGE * decimator->factor));
     response[0] = 1;

@@ -4,14 +4,14 @@
 
 #include <string.h>
 
-#define KEEP 0.7        // of the spectra, per step
-#define MOST_RISE 1.022 // of the overall share per hop: 3 dB a second
+constexpr double KEEP = 0.7;        // of the spectra, per step
+constexpr double MOST_RISE = 1.022; // of the overall share per hop: 3 dB a second
 
 // Drawing a filter toward a good one takes nothing from it, as drawing it toward silence does.
-#define ANCHORED_PENALTY 10.0
+constexpr double ANCHORED_PENALTY = 10.0;
 
-#define HARD_LIMITING 0.75f // a limiter gain; above it the limiter alone does as well
-#define LEAST_SQUEEZE 1e-3
+constexpr float HARD_LIMITING = 0.75f; // a limiter gain; above it the limiter alone does as well
+constexpr double LEAST_SQUEEZE = 1e-3;
 
 bool effort_init(Effort *effort, Problem *problem, int bins, Error *error) {
     Algebra *algebra = problem->algebra;

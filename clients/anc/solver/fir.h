@@ -3,7 +3,7 @@
 
 #include "common/dsp/isa.h"
 
-enum { FIR_RUN = 64 };
+constexpr int FIR_RUN = 64;
 
 typedef struct {
     // out[n] += the sum over t of kernel[t step] in[n + t], for n below `count` rounded up to

@@ -2,7 +2,7 @@
 #include "clients/anc/solver/fir.h"
 #include "common/dsp/lanes.h"
 
-enum { VECTORS = 4 };
+constexpr int VECTORS = 4;
 
 static void fir_add(float *out, int count, const float *in, const float *kernel, int step,
                     int length) {

@@ -23,7 +23,7 @@ static Blend moves_blend(const Moves *moves, float *to, double a, float *x, doub
 // A filter times each of the kept rows.
 static const float *moves_project(const Moves *moves, Rows kept, float *filter) {
     Algebra *algebra = moves->curvature->problem->algebra;
-    algebra_dot(algebra, kept, (Rows){filter}, moves->count, moves_length(moves), NULL);
+    algebra_dot(algebra, kept, (Rows){filter}, moves->count, moves_length(moves), nullptr);
     return algebra->sums;
 }
 
@@ -38,7 +38,7 @@ void moves_record(Moves *moves, double length, Rows direction, Rows before, Rows
     double scale = 1 / moves->curvature->unit;
     float *change = rows_at(moves->changes, slot);
     const Blend blends[] = {
-        moves_blend(moves, rows_at(moves->steps, slot), length, direction.at, 0, NULL),
+        moves_blend(moves, rows_at(moves->steps, slot), length, direction.at, 0, nullptr),
         moves_blend(moves, change, scale, after.at, -scale, before.at),
     };
     algebra_blend_each(moves->curvature->problem->algebra, blends, COUNT(blends));
@@ -56,7 +56,7 @@ void moves_direct(Moves *moves, Rows gradient, Rows direction) {
     float *work = moves->work.at;
     Problem *problem = moves->curvature->problem;
     Blend blends[MOVES];
-    algebra_blend(problem->algebra, moves_blend(moves, work, scale, gradient.at, 0, NULL));
+    algebra_blend(problem->algebra, moves_blend(moves, work, scale, gradient.at, 0, nullptr));
     const float *products = moves_project(moves, moves->steps, work);
     for (int n = moves->count; n--;) {
         int slot = moves_slot(moves, n);

@@ -5,9 +5,9 @@
 
 #include <string.h>
 
-#define DC_EDGE 5.0 // Hz
-#define WINDOW_FILTERS 7.5
-#define LEAST_WINDOW 0.65 // seconds
+constexpr double DC_EDGE = 5.0; // Hz
+constexpr double WINDOW_FILTERS = 7.5;
+constexpr double LEAST_WINDOW = 0.65; // seconds
 
 static int problem_path_taps(const Plant *plant, int factor) {
     return CEIL_DIV(plant->paths->length + decimator_length(factor) - 1, factor);
@@ -136,7 +136,7 @@ static void problem_weigh(Problem *problem, const SolverTask *task) {
         weights[t] = task->weight;
     int64_t valid = problem->position - task->valid_from / problem->factor;
     memset(weights, 0, (size - CLAMP(valid, 0, problem->usable)) * sizeof *weights);
-    float totals[MAX_LANES] = {0};
+    float totals[MAX_LANES] = {};
     int counted = 0;
     for (int t = 0; t < size; t += MAX_LANES)
         for (int lane = 0; lane < MAX_LANES; lane++)

@@ -6,7 +6,7 @@
 #include "clients/anc/solver/solver.h"
 #include "common/dsp/butterworth.h"
 
-enum { MOVES = 16 }; // that the descent remembers
+constexpr int MOVES = 16; // that the descent remembers
 
 typedef struct {
     const Plant *plant;

@@ -4,11 +4,11 @@
 
 #include <stdlib.h>
 
-enum { ITERATIONS = 2 }; // more gain nothing, as each step builds on the moves before it
+constexpr int ITERATIONS = 2; // more gain nothing, as each step builds on the moves before it
 
-#define CLEAR_LEAD 0.15 // of the cost, summed over the last few steps
-#define STEADY_LEAD 1.9 // standard deviations
-#define MOST_CHANGE 2.0 // of the residual: the power of one change of filter
+constexpr double CLEAR_LEAD = 0.15; // of the cost, summed over the last few steps
+constexpr double STEADY_LEAD = 1.9; // standard deviations
+constexpr double MOST_CHANGE = 2.0; // of the residual: the power of one change of filter
 
 struct Solver {
     Problem problem;
@@ -56,7 +56,7 @@ Solver *solver_create(const Plant *plant, Error *error) {
     if (solver_allocate(solver, error))
         return solver;
     solver_destroy(solver);
-    return NULL;
+    return nullptr;
 }
 
 void solver_destroy(Solver *solver) {
@@ -78,12 +78,12 @@ static void filters_blend(Solver *solver, Rows to, double a, Rows x, double b, R
 }
 
 static void filters_copy(Solver *solver, Rows to, Rows from) {
-    filters_blend(solver, to, 1, from, 0, (Rows){0});
+    filters_blend(solver, to, 1, from, 0, (Rows){});
 }
 
 static double filters_dot(Solver *solver, Rows x, Rows y) {
     Problem *problem = &solver->problem;
-    return algebra_dot(problem->algebra, x, y, problem->filters, problem->taps, NULL);
+    return algebra_dot(problem->algebra, x, y, problem->filters, problem->taps, nullptr);
 }
 
 // The weighted energy of a window's newest samples.

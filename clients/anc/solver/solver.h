@@ -30,7 +30,7 @@ double solver_cost(const Plant *);
 
 // Keeps the pointer.
 Solver *solver_create(const Plant *, Error *);
-void solver_destroy(Solver *); // accepts NULL
+void solver_destroy(Solver *); // accepts nullptr
 
 // The most frames before `to` that a step reads.
 int solver_span(const Solver *);

@@ -3,11 +3,12 @@
 
 #include <stdlib.h>
 
-#define ENOUGH_EXPLAINED 0.7 // of the jump, by one fault
-#define ENOUGH_HEARD 0.65    // of the probe
-#define JUMP_KEEP 0.5        // per hop, since a fault takes a while to fill the room
-#define CLEAR_CHANCE 0.4     // a probe has an answer once chance alone makes no more of a fit
-#define SAME_FIT 0.9         // of the best: a slip that matters spoils more than this
+constexpr double ENOUGH_EXPLAINED = 0.7; // of the jump, by one fault
+constexpr double ENOUGH_HEARD = 0.65;    // of the probe
+constexpr double JUMP_KEEP = 0.5;        // per hop, since a fault takes a while to fill the room
+constexpr double CLEAR_CHANCE =
+    0.4;                         // a probe has an answer once chance alone makes no more of a fit
+constexpr double SAME_FIT = 0.9; // of the best: a slip that matters spoils more than this
 
 bool diagnosis_init(Diagnosis *diagnosis, Monitor *monitor, Error *error) {
     const Plant *plant = monitor->plant;
@@ -83,7 +84,7 @@ static void diagnosis_gather_lags(Diagnosis *diagnosis, float antinoise_share, d
     algebra_zero(algebra, mics->time, mics->rows, mics->size - hop);
     algebra_blend(algebra, (Blend){target, mics->rows, hop, 1, monitor->error, antinoise_share,
                                    monitor->antinoise});
-    diagnosis->target += weight * algebra_dot(algebra, target, target, mics->rows, hop, NULL);
+    diagnosis->target += weight * algebra_dot(algebra, target, target, mics->rows, hop, nullptr);
     algebra_forward(algebra, mics);
     algebra_backpropagate(algebra, monitor->paths, back, mics);
     Factor each = {back->spectra.at, .row = back->spectra.stride};
@@ -109,9 +110,9 @@ static void diagnosis_gather_speaker(Diagnosis *diagnosis, int speaker, double w
                       mics);
     algebra_inverse(algebra, mics);
     Rows own = rows_from(mics->time, 0, mics->size - hop);
-    diagnosis->own[speaker] += weight * algebra_dot(algebra, own, own, mics->rows, hop, NULL);
+    diagnosis->own[speaker] += weight * algebra_dot(algebra, own, own, mics->rows, hop, nullptr);
     diagnosis->heard[speaker] +=
-        weight * algebra_dot(algebra, own, monitor->error, mics->rows, hop, NULL);
+        weight * algebra_dot(algebra, own, monitor->error, mics->rows, hop, nullptr);
 }
 
 // The noise may come and go during a probe, so each hop counts in inverse proportion to its power.
@@ -122,7 +123,7 @@ void diagnosis_gather(Diagnosis *diagnosis, bool probing) {
         diagnosis_gather_spread(diagnosis);
     }
     double error = algebra_dot(monitor->algebra, monitor->error, monitor->error, monitor->watched,
-                               monitor->plant->hop, NULL);
+                               monitor->plant->hop, nullptr);
     double weight = probing ? 1 / (error + 1e-20) : 1;
     diagnosis->error += weight * error;
     diagnosis_gather_lags(diagnosis, probing ? 0 : 1, weight);
@@ -147,7 +148,7 @@ Finding diagnosis_explain_jump(const Diagnosis *diagnosis, int slipped, double s
     int speakers = diagnosis->back.rows, reach = diagnosis->reach, suspects = 0, culprit = -1;
     double allowed = (1 - ENOUGH_EXPLAINED * MAX(1 - 1 / surprise, 0.7)) * diagnosis->error,
            least = allowed;
-    Finding finding = {0};
+    Finding finding = {};
     bool inside = false;
     for (int slip = diagnosis_least_slip(diagnosis, slipped); slip <= reach; slip++) {
         double misfit = diagnosis->target + diagnosis->spread[reach + slip];
@@ -191,7 +192,7 @@ static double diagnosis_heard(const Diagnosis *diagnosis, int slip) {
 Finding diagnosis_explain_probe(const Diagnosis *diagnosis, int slipped, bool *reversed) {
     int speakers = diagnosis->back.rows;
     double expected = 1e-300;
-    Finding finding = {0};
+    Finding finding = {};
     for (int speaker = 0; speaker < speakers; speaker++)
         expected += diagnosis->own[speaker];
     for (int slip = diagnosis_least_slip(diagnosis, slipped); slip <= diagnosis->reach; slip++) {
@@ -224,6 +225,6 @@ double diagnosis_probe_gain(Diagnosis *diagnosis) {
     int bins = (int)(probe_band_high(monitor->plant) * monitor->size) - first + 1;
     Rows band = rows_from(monitor->paths, 0, 2 * first);
     return algebra_dot(monitor->algebra, band, band, diagnosis->back.rows * monitor->watched,
-                       2 * bins, NULL) /
+                       2 * bins, nullptr) /
            bins;
 }

@@ -18,7 +18,7 @@ typedef struct {
     double error, target; // energies
 } Diagnosis;
 
-#define MOST_FIT 1.4 // beyond this, either way, the paths have the wrong gain
+constexpr double MOST_FIT = 1.4; // beyond this, either way, the paths have the wrong gain
 
 typedef struct {
     bool found;

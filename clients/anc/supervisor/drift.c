@@ -1,36 +1,39 @@
 // Judges one interval after another by its error and its output.
 #include "clients/anc/supervisor/drift.h"
 
-#define INTERVAL 1.5      // seconds
-#define LESS_ERROR 0.95   // 0.2 dB
-#define WORTH_EASING 0.76 // 1.2 dB
-#define MORE_OUTPUT 1.26  // 1 dB
-#define MORE_ERROR 1.26
-#define CREEP 1.06 // 0.25 dB
-#define SAME_OUTPUT 1.06
-#define SCAR 1.5        // of the error before a jump
-#define LEAST_SCAR 0.01 // of the noise
+constexpr double INTERVAL = 1.5;      // seconds
+constexpr double LESS_ERROR = 0.95;   // 0.2 dB
+constexpr double WORTH_EASING = 0.76; // 1.2 dB
+constexpr double MORE_OUTPUT = 1.26;  // 1 dB
+constexpr double MORE_ERROR = 1.26;
+constexpr double CREEP = 1.06; // 0.25 dB
+constexpr double SAME_OUTPUT = 1.06;
+constexpr double SCAR = 1.5;        // of the error before a jump
+constexpr double LEAST_SCAR = 0.01; // of the noise
 
-#define LEAST_DOUBT 0.03
-#define FIRST_DOUBT 0.3
-#define MOST_DOUBT 0.8
-#define MOST_FIRST_PENALTY 0.1
-#define MOST_PENALTY 1.5
-#define LEAST_PACE 0.02
-#define LEAST_HONESTY 0.5
-#define DOUBT_EASING 0.6
-#define GENTLE_EASING 0.85
-#define BOLD_EASING 0.3
+constexpr double LEAST_DOUBT = 0.03;
+constexpr double FIRST_DOUBT = 0.3;
+constexpr double MOST_DOUBT = 0.8;
+constexpr double MOST_FIRST_PENALTY = 0.1;
+constexpr double MOST_PENALTY = 1.5;
+constexpr double LEAST_PACE = 0.02;
+constexpr double LEAST_HONESTY = 0.5;
+constexpr double DOUBT_EASING = 0.6;
+constexpr double GENTLE_EASING = 0.85;
+constexpr double BOLD_EASING = 0.3;
 
-enum { TRIAL_INTERVALS = 2, RECOVERY_INTERVALS = 3, EXCUSED_INTERVALS = 6, CALM_INTERVALS = 40 };
-enum { MOST_RELAPSES = 6 };
+constexpr int TRIAL_INTERVALS = 2;
+constexpr int RECOVERY_INTERVALS = 3;
+constexpr int EXCUSED_INTERVALS = 6;
+constexpr int CALM_INTERVALS = 40;
+constexpr int MOST_RELAPSES = 6;
 
 Drift drift_begin(double penalty) {
     return (Drift){.doubt = FIRST_DOUBT, .penalty = penalty, .least_doubt = LEAST_DOUBT, .pace = 1};
 }
 
 void drift_restart(Drift *drift) {
-    drift->sum = (Levels){0};
+    drift->sum = (Levels){};
     drift->seconds = drift->error = drift->last_output = drift->smooth_error = drift->calm = 0;
 }
 
@@ -162,7 +165,7 @@ void drift_listen(Drift *drift, Levels levels, double hop_seconds) {
     if (drift->seconds < INTERVAL)
         return;
     Levels sum = drift->sum;
-    drift->sum = (Levels){0};
+    drift->sum = (Levels){};
     drift->seconds = 0;
     drift_set_pace(drift, sum);
     drift->noise = sum.noise / sum.reference;

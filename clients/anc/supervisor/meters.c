@@ -4,10 +4,10 @@
 #include <stdio.h>
 #include <string.h>
 
-#define KEEP 0.75        // per hop
-#define LOWEST_BAND 25.0 // Hz
-#define BANDS_PER_OCTAVE 12.0
-#define FLOOR 1e-20
+constexpr double KEEP = 0.75;        // per hop
+constexpr double LOWEST_BAND = 25.0; // Hz
+constexpr double BANDS_PER_OCTAVE = 12.0;
+constexpr double FLOOR = 1e-20;
 
 void meters_init(Meters *meters, Monitor *monitor) {
     const Plant *plant = monitor->plant;
@@ -117,7 +117,7 @@ static void meters_report_spectra(Meters *meters, Report *report) {
         levels[bands] = band_frequency(bands);
     report_floats(report, "spectrum_frequencies", levels, bands);
     for (int side = BEFORE; side <= AFTER; side++) {
-        double powers[METER_BANDS] = {0}, scale = side == BEFORE ? meters->honesty : 1;
+        double powers[METER_BANDS] = {}, scale = side == BEFORE ? meters->honesty : 1;
         for (int n = 0; n < meters->mics; n++)
             meters_add_spectrum(meters, meters->recent[side] + n * meters->size, powers, bands);
         for (int band = 0; band < bands; band++) {

@@ -6,7 +6,9 @@
 
 #include <pthread.h>
 
-enum { METER_BANDS = 100, METER_MICS = 8, STATE_LENGTH = 200 };
+constexpr int METER_BANDS = 100;
+constexpr int METER_MICS = 8;
+constexpr int STATE_LENGTH = 200;
 enum { BEFORE, AFTER }; // without control, and with it
 
 typedef struct {

@@ -5,7 +5,9 @@
 #include <string.h>
 
 // The most paths that the model runs for. Up to the first figure it stays on the CPU.
-enum { CPU_PATHS = 256, GPU_PATHS = 16384, LEAST_WATCHED = 2 };
+constexpr int CPU_PATHS = 256;
+constexpr int GPU_PATHS = 16384;
+constexpr int LEAST_WATCHED = 2;
 
 static int monitor_watched(const Plant *plant, int most_paths) {
     return MIN(MAX(most_paths / plant->speakers, LEAST_WATCHED), plant->mics);
@@ -40,7 +42,7 @@ static void monitor_load_paths(Monitor *monitor) {
 
 bool monitor_init(Monitor *monitor, const Plant *plant, Error *error) {
     int speakers = plant->speakers, size = monitor_size(plant);
-    Gpu *gpu = speakers * plant->mics > CPU_PATHS ? plant->gpu : NULL;
+    Gpu *gpu = speakers * plant->mics > CPU_PATHS ? plant->gpu : nullptr;
     int watched = monitor_watched(plant, gpu ? GPU_PATHS : CPU_PATHS);
     Algebra *algebra = algebra_create(gpu, plant->threads, speakers * watched, error);
     if (!algebra)
@@ -79,7 +81,7 @@ int monitor_span(const Monitor *monitor) { return monitor->size + plant_most_sli
 // Removes a hop's DC, and returns its mean square.
 static double monitor_centre(const Monitor *monitor, float *samples) {
     int hop = monitor->plant->hop;
-    float sums[MAX_LANES] = {0}, mean = 0;
+    float sums[MAX_LANES] = {}, mean = 0;
     for (int t = 0; t < hop; t += MAX_LANES)
         for (int lane = 0; lane < MAX_LANES; lane++)
             sums[lane] += samples[t + lane] - samples[0]; // so that pure DC leaves exactly nothing

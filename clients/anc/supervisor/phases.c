@@ -6,19 +6,21 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CHECK_HOPS = 5, HUSH_HOPS = 3, MOST_TRIPS = 4 };
-#define PROBE_SHARE 0.25    // of the noise: the room is 1 dB louder meanwhile
-#define PROBE_SECONDS 0.35  // for four loudspeakers
-#define PROBE_PATIENCE 4    // times that, while the noise drowns it
-#define FORGIVE_SECONDS 5.0 // of good running, for each trip
-#define TRIP_PENALTY 0.05
-#define LEAST_ANTINOISE 0.35 // of the noise
+constexpr int CHECK_HOPS = 5;
+constexpr int HUSH_HOPS = 3;
+constexpr int MOST_TRIPS = 4;
+constexpr double PROBE_SHARE = 0.25;    // of the noise: the room is 1 dB louder meanwhile
+constexpr double PROBE_SECONDS = 0.35;  // for four loudspeakers
+constexpr int PROBE_PATIENCE = 4;       // times that, while the noise drowns it
+constexpr double FORGIVE_SECONDS = 5.0; // of good running, for each trip
+constexpr double TRIP_PENALTY = 0.05;
+constexpr double LEAST_ANTINOISE = 0.35; // of the noise
 
 void phase_enter(Supervisor *supervisor, Phase phase) {
     supervisor->phase = phase;
     supervisor->since = supervisor->conditions.to + supervisor->plant->period;
     supervisor->hops = 0;
-    supervisor->gathered = (Levels){0};
+    supervisor->gathered = (Levels){};
     supervisor->orders.probe = 0;
 }
 
@@ -32,8 +34,7 @@ static void phase_resume(Supervisor *supervisor) {
 }
 
 // Adds a clause to the news.
-__attribute__((format(printf, 2, 3))) static void phase_announce(Supervisor *supervisor,
-                                                                 const char *format, ...) {
+PRINTF_LIKE(2) static void phase_announce(Supervisor *supervisor, const char *format, ...) {
     char clause[STATE_LENGTH], *news = supervisor->news;
     va_list values;
     va_start(values, format);

@@ -10,7 +10,7 @@
 #include "clients/anc/supervisor/meters.h"
 #include "clients/anc/supervisor/supervisor.h"
 
-#define NEWS_SECONDS 2.0 // for which the state tells of a mend or a restart
+constexpr double NEWS_SECONDS = 2.0; // for which the state tells of a mend or a restart
 
 typedef enum { RUNNING, CHECKING, HUSHED, PROBING, STOPPED } Phase;
 

@@ -4,10 +4,10 @@
 
 #include <string.h>
 
-enum { GATE_MICS = 4 };
-#define GATE_LEAP 4.0
-#define GATE_FAST 0.03 // seconds
-#define GATE_SLOW 0.3
+constexpr int GATE_MICS = 4;
+constexpr double GATE_LEAP = 4.0;
+constexpr double GATE_FAST = 0.03; // seconds
+constexpr double GATE_SLOW = 0.3;
 
 void reflex_init(Reflex *reflex, const Plant *plant, const Orders *orders, float limit,
                  Arena *arena) {

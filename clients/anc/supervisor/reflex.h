@@ -11,7 +11,7 @@
 #include "common/dsp/random.h"
 #include "common/dsp/samples.h"
 
-#define FADE_SECONDS 0.01 // of the outputs, to silence or back
+constexpr double FADE_SECONDS = 0.01; // of the outputs, to silence or back
 
 typedef struct {
     const Plant *plant;

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_BACKLOG = 16 }; // hops; it skips any older ones
+constexpr int MOST_BACKLOG = 16; // hops; it skips any older ones
 
 Supervisor *supervisor_create(const Plant *plant, SupervisorOptions options, Error *error) {
     Supervisor *supervisor = memory_new(sizeof *supervisor);
@@ -14,14 +14,14 @@ Supervisor *supervisor_create(const Plant *plant, SupervisorOptions options, Err
     supervisor->options = options;
     if (!monitor_init(monitor, plant, error)) {
         supervisor_destroy(supervisor);
-        return NULL;
+        return nullptr;
     }
     supervisor->reversed = ARENA_NEW(&monitor->arena, bool, plant->speakers);
     supervisor->suspects = ARENA_NEW(&monitor->arena, bool, plant->speakers);
     meters_init(&supervisor->meters, monitor);
     if (!diagnosis_init(&supervisor->diagnosis, monitor, error)) {
         supervisor_destroy(supervisor);
-        return NULL;
+        return nullptr;
     }
     supervisor->watch.hop = (double)plant->hop / plant->rate;
     supervisor->played_at = supervisor->worked_at = INT32_MIN;

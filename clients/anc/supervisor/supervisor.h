@@ -12,7 +12,7 @@ typedef struct Supervisor Supervisor;
 // What the audio thread knows. The counters only ever go up.
 typedef struct {
     int64_t to;       // the history is written up to here
-    const char *idle; // why the outputs are silent, or NULL; "" if muted
+    const char *idle; // why the outputs are silent, or nullptr; "" if muted
     bool frozen;
     float limiter;    // the lowest gain that it has given the outputs since the last run
     unsigned rearms;  // something has changed that may cure what stopped it
@@ -44,13 +44,13 @@ typedef struct {
 typedef struct {
     bool guard;          // false leaves only the meters
     bool probe, explain; // whether it may mend after a probe, and straight from a jump
-    // To start from: what an earlier supervisor had found, or NULL.
+    // To start from: what an earlier supervisor had found, or nullptr.
     const Orders *inherited;
 } SupervisorOptions;
 
 // Keeps the plant's pointer.
 Supervisor *supervisor_create(const Plant *, SupervisorOptions, Error *);
-void supervisor_destroy(Supervisor *); // accepts NULL
+void supervisor_destroy(Supervisor *); // accepts nullptr
 
 // The most frames before `to` that a run reads.
 int supervisor_span(const Supervisor *);

@@ -1,14 +1,15 @@
 // Running levels and the tests on them. All are ratios, so none depends on a signal's level.
 #include "clients/anc/supervisor/watch.h"
 
-#define TINY 1e-30
-#define SILENT 1e-18 // a mean square of -180 dBFS
-#define YOUTH 0.3    // seconds in which a source is too new for the filter to have done much
-#define PAUSE 0.01   // of the remembered reference
-#define TOO_LOUD 1.4
-#define STRICTER 1.25     // for each reason to think that the paths are wrong
-#define MOST_EXCESS 0.07  // seconds, times the loudness beyond that
-#define LONGEST_DOUBT 2.5 // seconds of loudness that nothing ties to the loudspeakers
+constexpr double TINY = 1e-30;
+constexpr double SILENT = 1e-18; // a mean square of -180 dBFS
+constexpr double YOUTH =
+    0.3; // seconds in which a source is too new for the filter to have done much
+constexpr double PAUSE = 0.01; // of the remembered reference
+constexpr double TOO_LOUD = 1.4;
+constexpr double STRICTER = 1.25;     // for each reason to think that the paths are wrong
+constexpr double MOST_EXCESS = 0.07;  // seconds, times the loudness beyond that
+constexpr double LONGEST_DOUBT = 2.5; // seconds of loudness that nothing ties to the loudspeakers
 
 void levels_add(Levels *sum, double keep, Levels levels, double share) {
     sum->reference = keep * sum->reference + share * levels.reference;

@@ -67,4 +67,4 @@ double levels_correlation(Levels);
 // sum = keep sum + share levels
 void levels_add(Levels *sum, double keep, Levels, double share);
 
-#define WATCH_JUMP 3.0 // a surprise this large is no chance
+constexpr double WATCH_JUMP = 3.0; // a surprise this large is no chance

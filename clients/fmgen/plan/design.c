@@ -4,10 +4,12 @@
 #include "clients/fmgen/plan/alias.h"
 #include "clients/fmgen/synth/wave.h"
 
-#define SLOWEST 0.001 // Hz; slower FM or pulses would cost accuracy
-#define USUAL_AMPLITUDE 0.1
-#define PULSE_PEAK 1.25     // of its height: a band-limited rectangle overshoots by up to 22%
-#define PULSE_AM_ROOM 0.005 // of the rate, between the last audible harmonic and one half
+constexpr double SLOWEST = 0.001; // Hz; slower FM or pulses would cost accuracy
+constexpr double USUAL_AMPLITUDE = 0.1;
+constexpr double PULSE_PEAK =
+    1.25; // of its height: a band-limited rectangle overshoots by up to 22%
+constexpr double PULSE_AM_ROOM =
+    0.005; // of the rate, between the last audible harmonic and one half
 
 Generator generator_resolve(const FmgenParams *params, const Generator *given) {
     Generator generator = *given;
@@ -108,7 +110,7 @@ static bool tone_design(const Generator *generator, int rate, Voice *voice, Erro
                           "rate, %g Hz",
                           top, 2 * top < rate ? " with this modulation" : "", rate / 2.0);
     bool sweeps = !isnan(generator->sweep_to);
-    voice->step = step_of(sweeps ? generator->sweep_to : generator->frequency, rate, NULL);
+    voice->step = step_of(sweeps ? generator->sweep_to : generator->frequency, rate, nullptr);
     voice->deviation = deviation / rate;
     voice->fm_period = deviation > 0 ? rate / generator->fm_rate : NO_FM_PERIOD;
     if (sweeps) {
@@ -134,7 +136,7 @@ static bool pulse_design(const Generator *generator, int rate, Voice *voice, Err
         return fail_input(error, "would alias: AM on pulses may spread them by at most %g Hz",
                           PULSE_AM_ROOM * rate);
     voice->source = SOURCE_PULSE;
-    voice->step = step_of(generator->frequency, rate, NULL);
+    voice->step = step_of(generator->frequency, rate, nullptr);
     voice->width = (float)(generator->pulse_width * rate);
     return true;
 }
@@ -226,7 +228,7 @@ static bool voice_fill(const Designer *designer, int index, Voice *voice, double
                      .kind = generator_kind(designer->params, given, rate),
                      .fm_sine = generator.fm_shape == FM_SINE,
                      .am_bursts = generator.am_shape == AM_PULSE,
-                     .am_step = step_of(generator.am_rate, rate, NULL),
+                     .am_step = step_of(generator.am_rate, rate, nullptr),
                      .am_duty = (float)generator.am_duty,
                      .am_edge = (float)generator.am_edge,
                      .seed = generator.seed ? generator.seed : index + 1};

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define ROUNDING 1e-6 // OSC's floats make ten times 0.1 a little more than 1
+constexpr double ROUNDING = 1e-6; // OSC's floats make ten times 0.1 a little more than 1
 
 void headroom_init(Headroom *headroom, const FmgenParams *params) {
     const Step *steps = params->protocol.items;

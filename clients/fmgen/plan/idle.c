@@ -17,7 +17,7 @@ static const char *generator_idle(const FmgenParams *params, const Generator *gi
     bool noise = given->waveform == WAVE_WHITE || given->waveform == WAVE_PINK;
     if (!noise && (!isnan(given->band_low) || !isnan(given->band_high)))
         return "band_low and band_high have no effect unless the waveform is white or pink";
-    return NULL;
+    return nullptr;
 }
 
 char *idle_setting_find(const FmgenParams *params) {
@@ -29,6 +29,6 @@ char *idle_setting_find(const FmgenParams *params) {
         shared |= generator_at(params, i)->modulator == MODULATOR_SHARED;
     }
     if (shared || (params->fm_rate == 0 && params->fm_depth == 0))
-        return NULL;
+        return nullptr;
     return text_format("fm_rate and fm_depth have no effect: no generator's modulator is shared");
 }

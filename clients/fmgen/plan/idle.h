@@ -4,5 +4,5 @@
 
 #include "clients/fmgen/params.h"
 
-// What is wrong with the first such setting, or NULL. The caller frees it.
+// What is wrong with the first such setting, or nullptr. The caller frees it.
 char *idle_setting_find(const FmgenParams *);

@@ -6,7 +6,7 @@
 #include <string.h>
 
 // The host plays every gliding voice itself. A change to more is a crossfade between whole banks.
-enum { MOST_GLIDES_AT_ONCE = 1024 };
+constexpr int MOST_GLIDES_AT_ONCE = 1024;
 
 typedef struct {
     Roster *roster;
@@ -36,7 +36,7 @@ static void levels_choose(Edits *edits, const Touch *touch) {
 }
 
 static const Entry *entry_before(const Revising *work, int i) {
-    return work->touches[i].before < 0 ? NULL : &work->roster->entries[work->touches[i].before];
+    return work->touches[i].before < 0 ? nullptr : &work->roster->entries[work->touches[i].before];
 }
 
 static bool touches_design(Revising *work, Designer designer, Error *error) {
@@ -93,7 +93,7 @@ static int peer_find(const Roster *roster, int group) {
 
 static void edit_append(Change *change, VoiceEdit edit) {
     for (int i = 0; i < (edit.kind == VOICE_CROSSFADE ? 2 : 1); i++)
-        edit.spares[i] = aligned_alloc(_Alignof(Glide), sizeof(Glide));
+        edit.spares[i] = aligned_alloc(alignof(Glide), sizeof(Glide));
     change->edits[change->edit_count++] = edit;
 }
 
@@ -121,7 +121,7 @@ static void voice_append(Revising *work, int i, Change *change) {
 
 // Removals come last, so that every peer is still there and no slot is used twice.
 static void edits_write(Revising *work, Change *change) {
-    change->edits = aligned_alloc(_Alignof(VoiceEdit), 2 * sizeof(VoiceEdit) * work->count);
+    change->edits = aligned_alloc(alignof(VoiceEdit), 2 * sizeof(VoiceEdit) * work->count);
     for (int i = 0; i < work->count; i++)
         if (work->touches[i].after >= 0)
             voice_append(work, i, change);
@@ -166,7 +166,7 @@ Revision roster_revise(Roster *roster, Designer designer, Edits *edits, Window w
     if (count > MOST_GLIDES_AT_ONCE)
         return REVISION_TOO_LARGE;
     AUTO_FREE Entry *entries = memory_new(sizeof(Entry) * count);
-    AUTO_FREE VoiceEdit *voices = aligned_alloc(_Alignof(VoiceEdit), sizeof *voices * (count + 1));
+    AUTO_FREE VoiceEdit *voices = aligned_alloc(alignof(VoiceEdit), sizeof *voices * (count + 1));
     Revising work = {roster, touches, count, entries, memset(voices, 0, sizeof *voices * count)};
     roster->tables.full = false;
     if (!touches_design(&work, designer, error))

@@ -4,7 +4,8 @@
 #include <stdlib.h>
 
 // Free slots for generators that are added live: so many over all groups, or half as many again.
-enum { SPARE_SLOTS = 4096, MOST_SPARE_SLOTS = 65536 };
+constexpr int SPARE_SLOTS = 4096;
+constexpr int MOST_SPARE_SLOTS = 65536;
 
 Mixer *mixer_create(const Machine *machine, const Score *score, Error *error) {
     return (machine->gpu ? gpu_mixer_create : cpu_mixer_create)(machine, score, error);
@@ -41,7 +42,7 @@ void roster_free(Roster *roster) {
     free(roster->next_free);
     headroom_free(&roster->headroom);
     tables_free(&roster->tables);
-    *roster = (Roster){0};
+    *roster = (Roster){};
 }
 
 static int keys_compare(const void *a, const void *b) {
@@ -135,7 +136,7 @@ static bool take_fill(Take *take, Roster *roster, Designer designer, const Machi
         return false;
     tables_freeze(&roster->tables, bank->score.tables);
     bank->mixer = mixer_create(machine, &bank->score, error);
-    return bank->mixer != NULL;
+    return bank->mixer != nullptr;
 }
 
 Take *roster_build(Roster *roster, Designer designer, const Machine *machine, Error *error) {
@@ -149,5 +150,5 @@ Take *roster_build(Roster *roster, Designer designer, const Machine *machine, Er
         return take;
     take_destroy(take);
     roster_free(roster);
-    return NULL;
+    return nullptr;
 }

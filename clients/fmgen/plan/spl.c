@@ -7,7 +7,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { CALIBRATION_VERSION = 1, BAND_POINTS = 512 };
+constexpr int CALIBRATION_VERSION = 1;
+constexpr int BAND_POINTS = 512;
 
 static const CsvColumn columns[] = {
     {"output|channel", .number = true},
@@ -37,7 +38,7 @@ static bool point_read(const CsvCell *row, SplPoint *point, Error *error) {
 }
 
 bool spl_table_read(SplTable *calibration, const char *path, Error *error) {
-    Csv csv = {0};
+    Csv csv = {};
     if (!csv_read(&csv, path, columns, COUNT(columns), error))
         return false;
     SplPoint *points = memory_new(sizeof *points * csv.rows);
@@ -59,7 +60,7 @@ bool spl_table_read(SplTable *calibration, const char *path, Error *error) {
 
 void spl_table_free(SplTable *calibration) {
     free(calibration->points);
-    *calibration = (SplTable){0};
+    *calibration = (SplTable){};
 }
 
 // The first point that does not come before this one.

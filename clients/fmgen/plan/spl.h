@@ -11,7 +11,7 @@ typedef struct {
 typedef struct {
     SplPoint *points; // by output, then by frequency
     int count;
-} SplTable; // {0} is empty
+} SplTable; // {} is empty
 
 bool spl_table_read(SplTable *, const char *path, Error *);
 void spl_table_free(SplTable *);

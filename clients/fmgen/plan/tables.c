@@ -7,12 +7,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_FILTERS = 1024, SPARE_FLOATS = 1 << 18, LONGEST_LAYER = 65536 };
+constexpr int MAX_FILTERS = 1024;
+constexpr int SPARE_FLOATS = 1 << 18;
+constexpr int LONGEST_LAYER = 65536;
 // In cycles per impulse of a layer: where it hands over to the one above, and all it may hold.
-#define HANDOVER_LOW 0.14
-#define HANDOVER_HIGH 0.42
-#define LAYER_TOP 0.45
-#define WINDOW_SPREAD 4.0 // the window smears a frequency by this over its length, each way
+constexpr double HANDOVER_LOW = 0.14;
+constexpr double HANDOVER_HIGH = 0.42;
+constexpr double LAYER_TOP = 0.45;
+constexpr double WINDOW_SPREAD =
+    4.0; // the window smears a frequency by this over its length, each way
 
 // From -1 to 1.
 static double window_at(double x) {
@@ -27,8 +30,8 @@ static double edge_slope(double time) {
 
 // Simpson's rule from the middle outwards. The table has a point before the edge and two after it.
 static void edge_fill(float *table) {
-    enum { HALF = EDGE_REACH * EDGE_DETAIL };
-    double area[HALF + 1] = {0}, step = 1.0 / EDGE_DETAIL, before = edge_slope(0);
+    constexpr int HALF = EDGE_REACH * EDGE_DETAIL;
+    double area[HALF + 1] = {}, step = 1.0 / EDGE_DETAIL, before = edge_slope(0);
     for (int i = 1; i <= HALF; i++) {
         double after = edge_slope(i * step);
         area[i] = area[i - 1] + before + 4 * edge_slope((i - 0.5) * step) + after;
@@ -72,7 +75,7 @@ static double high_skirt(Band band) { return fmin(band.high / 16, (band.high - b
 
 static Layering band_layers(Band band) {
     double low_skirt = fmin(band.low / 2, (band.high - band.low) / 8);
-    Layering plan = {0};
+    Layering plan = {};
     while (plan.top + 1 < LAYERS &&
            (band.high + high_skirt(band)) * stride_of(plan.top + 1) < LAYER_TOP)
         plan.top++;

@@ -4,7 +4,7 @@
 #include "common/base/base.h"
 
 // The edge passes what lies below this share of the rate, and nothing above one half.
-#define EDGE_PASS 0.375
+constexpr double EDGE_PASS = 0.375;
 
 typedef struct {
     double low, high; // cycles per sample

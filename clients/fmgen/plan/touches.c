@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *const level_fields[] = {"amplitude", "level", "spl", NULL};
+const char *const level_fields[] = {"amplitude", "level", "spl", nullptr};
 
 typedef struct {
     Touch *touches; // with the lasting number in `before`, and their order in `after`
@@ -15,14 +15,14 @@ typedef struct {
 static bool name_among(const char *name, const char *const *names) {
     while (*names && strcmp(*names, name) != 0)
         names++;
-    return *names != NULL;
+    return *names != nullptr;
 }
 
 static void touch_add(Finder *finder, int number, const char *field) {
-    static const char *const tunings[] = {"frequency", "phase", "fm_rate", "fm_depth", NULL};
-    static const char *const envelopes[] = {"invert", "am_rate", "am_depth", "am_phase", NULL};
+    static const char *const tunings[] = {"frequency", "phase", "fm_rate", "fm_depth", nullptr};
+    static const char *const envelopes[] = {"invert", "am_rate", "am_depth", "am_phase", nullptr};
     Touch touch = {number, finder->count, .retuned = name_among(field, tunings),
-                   .level = name_among(field, level_fields) ? field : NULL};
+                   .level = name_among(field, level_fields) ? field : nullptr};
     touch.reshaped = !touch.retuned && !touch.level && !name_among(field, envelopes);
     if ((finder->count & (finder->count - 1)) == 0)
         finder->touches = memory_resize(finder->touches, 2 * sizeof touch * MAX(finder->count, 1));
@@ -79,7 +79,7 @@ static int touches_merge(Finder *finder, int count_before) {
 Touch *touches_find(const Edits *edits, int count_before, int *count) {
     AUTO_FREE int *removed = memory_new(sizeof(int) * edits->count);
     Finder finder = {.removed = removed};
-    const char *shared = NULL;
+    const char *shared = nullptr;
     for (const Edit *edit = edits->items; edit && edit < edits->items + edits->count; edit++)
         if (edit->list && edit->list->item == &generator_table)
             edit_follow(&finder, edit);

@@ -2,7 +2,7 @@
 #include "clients/fmgen/play/bank.h"
 
 // To make up for more lost frames than this could lose the next block too.
-enum { MOST_SKIPPED = MAX_PERIOD };
+constexpr int MOST_SKIPPED = MAX_PERIOD;
 
 void group_include(Group *group, Kind kind, int slot) {
     Range *range = &group->kinds[kind];
@@ -27,7 +27,7 @@ static Voice slot_voice(const Bank *bank, int slot, const Group *group, int64_t 
 
 static Glide *glide_begin(Bank *bank, VoiceEdit *edit, const Voice *voice, Workshop *workshop) {
     Glide **spare = edit->spares[0] ? &edit->spares[0] : &edit->spares[1], *glide = *spare;
-    *spare = NULL;
+    *spare = nullptr;
     glide->voice = *voice;
     glide->slot = edit->slot;
     glide->group = edit->group;
@@ -106,12 +106,12 @@ void bank_edit(Bank *bank, VoiceEdit *edit, When when, Workshop *workshop) {
     int64_t clock = when.frame - group->origin;
     Glide *glide = bank->owners[edit->slot];
     if (edit->kind == VOICE_ADD) {
-        glide = NULL;
+        glide = nullptr;
     } else if (!glide) {
         Voice voice = slot_voice(bank, edit->slot, group, clock);
         glide = glide_begin(bank, edit, &voice, workshop);
     }
-    Voice target = target_fit(bank, edit, glide ? &glide->voice : NULL, clock);
+    Voice target = target_fit(bank, edit, glide ? &glide->voice : nullptr, clock);
     if (glide && edit->kind == VOICE_GLIDE) {
         glide_aim(glide, &target, when);
         return;
@@ -121,7 +121,7 @@ void bank_edit(Bank *bank, VoiceEdit *edit, When when, Workshop *workshop) {
         glide->leaving = true;
         if (glide->born == when.frame) // it has never sounded
             glide->end = when.frame;
-        bank->owners[edit->slot] = NULL;
+        bank->owners[edit->slot] = nullptr;
     }
     if (edit->kind != VOICE_REMOVE) {
         const Glide *leader = edit->peer >= 0 ? bank->owners[edit->peer] : glide;
@@ -137,7 +137,7 @@ static void glide_land(Bank *bank, const Glide *glide, int64_t frame) {
     Group *group = &bank->groups[glide->group];
     const Voice *voice = &glide->voice;
     int slot = glide->slot;
-    bank->owners[slot] = NULL;
+    bank->owners[slot] = nullptr;
     bank->score.voices[slot] = *voice;
     bank->mixer->update(bank->mixer, slot);
     group_include(group, voice->kind, slot);
@@ -220,7 +220,7 @@ BlockStatus bank_play(Bank *bank, int number, Stretch stretch, const float *gain
     }
     Span span = {.to = stretch.count, .fresh = group->cued};
     span_move(&span, stretch.clock);
-    bool any = bank->glides != NULL;
+    bool any = bank->glides != nullptr;
     for (int kind = 0; kind < KINDS; kind++) {
         span.slots[kind] = group->kinds[kind];
         any |= span.slots[kind].first < span.slots[kind].end;

@@ -18,7 +18,7 @@ typedef struct {
     const GlideLoops *loops;
     _Atomic(Glide *) spent;
     atomic_int gliding; // the weight of all their glides
-    _Alignas(64) GlideScratch scratch;
+    alignas(64) GlideScratch scratch;
 } Workshop;
 
 typedef struct {
@@ -27,7 +27,7 @@ typedef struct {
     Group *groups;
 
     Glide *glides;
-    Glide **owners;          // [slot]: the glide that stands in for it, or NULL
+    Glide **owners;          // [slot]: the glide that stands in for it, or nullptr
     int *moved, moved_count; // slots whose phases may have left their starting ones
     bool *has_moved;         // [slot]
 } Bank;
@@ -40,7 +40,7 @@ typedef struct {
     int peer;  // a slot whose modulator it joins, or -1
     bool lock; // its AM is to take up the FM's phase
     Voice voice;
-    Glide *spares[2]; // room for glides; those that the bank takes become NULL
+    Glide *spares[2]; // room for glides; those that the bank takes become nullptr
 } VoiceEdit;
 
 void group_include(Group *, Kind, int slot) REALTIME;

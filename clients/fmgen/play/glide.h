@@ -31,12 +31,12 @@ typedef struct Glide {
 // What it costs, in tones.
 static inline int glide_weight(const Glide *glide) { return 1 + glide->voice.taps / 64; }
 
-enum { GLIDE_ROOM = MAX_SPAN + 3 * ROW };
+constexpr int GLIDE_ROOM = MAX_SPAN + 3 * ROW;
 
 typedef struct {
     float lags[2][GLIDE_ROOM], wave[GLIDE_ROOM];
     uint32_t phases[GLIDE_ROOM];
-    _Alignas(64) float mixing[MIX_SCRATCH];
+    alignas(64) float mixing[MIX_SCRATCH];
 } GlideScratch;
 
 // A stretch of frames, on JACK's count and on the voices' clock.

@@ -1,7 +1,9 @@
 // A note is held for as long as its pulse. One whose first sample was lost is not sent late.
 #include "clients/fmgen/play/markers.h"
 
-enum { NOTE_OFF = 0x80, NOTE_ON = 0x90, VELOCITY = 127 };
+constexpr int NOTE_OFF = 0x80;
+constexpr int NOTE_ON = 0x90;
+constexpr int VELOCITY = 127;
 
 void markers_set(Markers *markers, MarkKind kind, int64_t frame, int64_t room, int note) {
     struct Mark *mark = &markers->marks[kind];

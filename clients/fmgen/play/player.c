@@ -21,7 +21,7 @@ static void takes_retire(Player *player) {
 
 static void hush_apply(const Player *player, int64_t frame, int count, float *const *out,
                        int offset) {
-    float gain[GLIDE_ROOM] = {0};
+    float gain[GLIDE_ROOM] = {};
     player->workshop.loops->fall_add(gain, frame, count, player->hush, 1);
     for (int output = 0; output < player->outputs; output++)
         for (int i = 0; i < count; i++)

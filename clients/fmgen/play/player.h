@@ -38,11 +38,11 @@ struct Change {
     float gain;
     int ramp;
     int64_t tick_interval;
-    Take *take;       // a new one, or NULL
+    Take *take;       // a new one, or nullptr
     bool keeps_clock; // it carries on from the old one's time
     VoiceEdit *edits;
     int edit_count;
-    char *notes; // or NULL
+    char *notes; // or nullptr
 };
 
 typedef struct {

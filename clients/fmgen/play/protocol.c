@@ -3,6 +3,7 @@
 
 #include "common/dsp/random.h"
 
+#include <stdckdint.h>
 #include <string.h>
 
 static Cue cue_make(const Step *step, int rate) {
@@ -22,7 +23,7 @@ static int64_t cycle_length(const FmgenParams *params, int rate) {
 
 int64_t protocol_length(const FmgenParams *params, int rate) {
     int64_t length = 0;
-    bool endless = __builtin_mul_overflow(cycle_length(params, rate), params->repeats, &length);
+    bool endless = ckd_mul(&length, cycle_length(params, rate), params->repeats);
     return endless || !length ? INT64_MAX : length;
 }
 
@@ -41,7 +42,7 @@ void protocol_init(Protocol *protocol, const FmgenParams *params, int rate, Aren
         const char *text = step->label ? step->label : "";
         char *label = arena_take(arena, strlen(text) + 1);
         protocol->cues[i] = cue_make(step, rate);
-        protocol->cues[i].label = label ? memcpy(label, text, strlen(text) + 1) : NULL;
+        protocol->cues[i].label = label ? memcpy(label, text, strlen(text) + 1) : nullptr;
     }
 }
 

@@ -11,7 +11,7 @@ typedef struct {
     int length; // 0 for a jump
 } When;
 
-enum { MAX_RISES = 16 };
+constexpr int MAX_RISES = 16;
 
 typedef struct {
     int count;
@@ -19,7 +19,7 @@ typedef struct {
         When when;
         float size;
     } rises[MAX_RISES];
-} Ramp; // {0} is at rest
+} Ramp; // {} is at rest
 
 static inline int64_t when_end(When when) { return when.frame + when.length; }
 

@@ -23,7 +23,7 @@ void take_destroy(Take *take) {
 void take_begin(Take *take, int64_t origin) {
     take->running = true;
     take->origin = origin;
-    take->cue = NULL;
+    take->cue = nullptr;
     take->lead_in.count = 0;
     bank_cue(&take->bank, 0, origin);
 }
@@ -35,7 +35,7 @@ void take_aim(Take *take, float gain, When when) {
 
 static int64_t take_advance(Take *take, int64_t frame, int ramp) {
     if (!take->running || !take->protocol.count || take_is_over(take, frame)) {
-        take->cue = NULL;
+        take->cue = nullptr;
         return INT64_MAX;
     }
     const Cue *cue = protocol_find(&take->protocol, frame - take->origin);

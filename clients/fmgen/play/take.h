@@ -15,13 +15,13 @@ typedef struct Take {
     float gain;     // the fader's target
     Ramp fader;
     Ramp lead_in;   // of group 0, where the fader did not rise
-    const Cue *cue; // the step under way, in its gap too; otherwise NULL
+    const Cue *cue; // the step under way, in its gap too; otherwise nullptr
     int64_t onset;  // its frame
     int step_ramp;  // its rise and fall
     struct Take *next;
 } Take;
 
-void take_destroy(Take *); // accepts NULL
+void take_destroy(Take *); // accepts nullptr
 void glides_free(Glide *list);
 
 void take_begin(Take *, int64_t origin) REALTIME;

@@ -133,7 +133,7 @@ int64_t transport_advance(Player *player, int64_t frame) {
 
 static void take_replace(Player *player, Change *change, int64_t frame) {
     Take *old = player->takes, *take = change->take;
-    change->take = NULL;
+    change->take = nullptr;
     take->next = old;
     player->takes = take;
     if (!change->keeps_clock)
@@ -184,9 +184,9 @@ void player_apply(Player *player, Change *change) {
     player->ramp = change->ramp;
     if (change->notes && ring_claim(&player->events)) {
         player_tell(player, (Event){EVENT_SET, frame, .notes = change->notes});
-        change->notes = NULL;
+        change->notes = nullptr;
     }
-    player->lost_events += change->notes != NULL;
+    player->lost_events += change->notes != nullptr;
     if (change->take)
         take_replace(player, change, frame);
     for (int i = 0; i < change->edit_count; i++)

@@ -8,7 +8,8 @@
 
 // Samples of a plain voice that are worth waking the threads for, and worth a task once they are
 // awake; and what other kinds weigh.
-enum { WAKING_WORK = 1 << 17, TASK_WORK = 1 << 14 };
+constexpr int WAKING_WORK = 1 << 17;
+constexpr int TASK_WORK = 1 << 14;
 static const int weights[KINDS] = {
     [KIND_PLAIN] = 1, [KIND_RICH] = 4, [KIND_FILTERED] = 150, [KIND_RECURRENCE] = 4};
 
@@ -23,8 +24,7 @@ typedef struct {
     Span span;
 } CpuMixer;
 
-static void task_run(void *context, int task, int thread) {
-    (void)thread;
+static void task_run(void *context, int task, int) {
     CpuMixer *cpu = context;
     Mix *mix = &cpu->mixes[task];
     memset(mix->used, 0, (size_t)cpu->score.outputs);
@@ -62,7 +62,7 @@ static BlockStatus cpu_play(Mixer *mixer, const Span *span, int64_t deadline) {
             memset(mixer->mix + at, 0, sizeof(float) * frames);
         for (const Mix *mix = cpu->mixes + 1; mix < cpu->mixes + cpu->tasks; mix++)
             if (mix->used[output])
-                cpu->loops->add_scaled(mixer->mix + at, mix->samples + at, NULL, frames);
+                cpu->loops->add_scaled(mixer->mix + at, mix->samples + at, nullptr, frames);
     }
     return BLOCK_DONE;
 }
@@ -70,7 +70,7 @@ static BlockStatus cpu_play(Mixer *mixer, const Span *span, int64_t deadline) {
 static void cpu_destroy(Mixer *mixer) { arena_free(&((CpuMixer *)mixer)->arena); }
 
 Mixer *cpu_mixer_create(const Machine *machine, const Score *score, Error *error) {
-    Arena arena = {0};
+    Arena arena = {};
     Mixer mixer = {
         .wait = cpu_wait, .update = cpu_update, .play = cpu_play, .destroy = cpu_destroy};
     mixer_measure(&mixer, machine);
@@ -84,7 +84,7 @@ Mixer *cpu_mixer_create(const Machine *machine, const Score *score, Error *error
     CpuMixer *cpu = ARENA_NEW(&arena, CpuMixer, 1);
     if (!arena_check(&arena, error) || !mixes) {
         arena_free(&arena);
-        return NULL;
+        return nullptr;
     }
     mixer.mix = mixes[0].samples;
     *cpu = (CpuMixer){mixer, arena,           *score, machine->pool, ISA_PICK(synth_loops),

@@ -6,10 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    SMALL_MIX = 2048, // samples that one block delivers sooner than a launch of its own
-    MOST_PATCHES = 4096,
-};
+constexpr int SMALL_MIX = 2048; // samples that one block delivers sooner than a launch of its own
+constexpr int MOST_PATCHES = 4096;
 
 typedef struct {
     Mixer mixer;
@@ -125,7 +123,7 @@ static bool span_launch(GpuMixer *gpu, const Span *span, int cells) {
         last--;
     bool delivered = last >= 0 && mix_is_small(gpu, frames);
     for (int kind = 0; kind <= last; kind++) {
-        launch->mix = kind == last && delivered ? gpu->mixer.mix : NULL;
+        launch->mix = kind == last && delivered ? gpu->mixer.mix : nullptr;
         if (span->slots[kind].first < span->slots[kind].end)
             kind_launch(gpu, kind, cells);
     }
@@ -212,7 +210,7 @@ static void gpu_mixer_fill(GpuMixer *gpu) {
 Mixer *gpu_mixer_create(const Machine *machine, const Score *score, Error *error) {
     GpuQueue *queue = gpu_queue_create(machine->gpu, GPU_AUDIO, error);
     if (!queue)
-        return NULL;
+        return nullptr;
     GpuMixer *gpu = memory_new(sizeof *gpu);
     *gpu = (GpuMixer){.mixer = {.wait = gpu_mixer_wait,
                                 .update = gpu_mixer_update,
@@ -228,5 +226,5 @@ Mixer *gpu_mixer_create(const Machine *machine, const Score *score, Error *error
     if (gpu_finish(queue, error))
         return &gpu->mixer;
     gpu_mixer_destroy(&gpu->mixer);
-    return NULL;
+    return nullptr;
 }

@@ -2,7 +2,7 @@
 #include "clients/fmgen/synth/launch.h"
 #include "gpu/kernel.cuh"
 
-enum { DEPTH = CELL / WARP }; // rows that a thread plays of each plain voice
+constexpr int DEPTH = CELL / WARP; // rows that a thread plays of each plain voice
 
 DEVICE void span_place(MixLaunch &launch) {
     if (launch.follows)
@@ -48,7 +48,7 @@ DEVICE void piece_add(const Piece &piece, int column, int row, bool masked, floa
     Column walk = column_start(&piece, column, row);
 #pragma unroll
     for (int i = 0; i < DEPTH; i++)
-        sums[i] = column_add(&walk, sums[i], masked ? &piece : NULL, (row + i) * ROW + column);
+        sums[i] = column_add(&walk, sums[i], masked ? &piece : nullptr, (row + i) * ROW + column);
 }
 
 DEVICE void column_flush(const MixLaunch &launch, int output, int sample, float *sums) {
@@ -71,7 +71,7 @@ KERNEL fmgen_plain(MixLaunch launch) {
     Range slots = launch.span.slots[KIND_PLAIN];
     int first = slots.first + (blockIdx.x * MIX_WARPS + warp) * launch.share;
     int end = min(first + launch.share, slots.end), output = -1;
-    float sums[DEPTH] = {0};
+    float sums[DEPTH] = {};
 
     for (; first < end; first += WARP) {
         const Voice *voice = launch.span.voices + first + lane;
@@ -127,7 +127,7 @@ DEVICE void row_flush(const MixLaunch &launch, int output, int sample, float *su
 
 // A block plays one cell, and a thread one row of each voice in its half warp's share.
 KERNEL __launch_bounds__(MIX_THREADS, 2) fmgen_rich(MixLaunch launch) {
-    enum { TEAMS = MIX_THREADS / ROWS };
+    constexpr int TEAMS = MIX_THREADS / ROWS;
     __shared__ float partial[MIX_THREADS][ROW + 1];
     __shared__ int outputs[TEAMS];
     span_place(launch);
@@ -164,7 +164,7 @@ KERNEL __launch_bounds__(MIX_THREADS, 2) fmgen_rich(MixLaunch launch) {
 }
 
 DEVICE float layer_sum(const Voice *voice, const float *tables, int layer, int64_t start) {
-    enum { STAGE = 1024 };
+    constexpr int STAGE = 1024;
     __shared__ float sizes[STAGE];
     Impulses heard = impulses_heard(voice, tables, layer, start, CELL);
     float sum = 0;
@@ -199,7 +199,7 @@ KERNEL fmgen_filtered(MixLaunch launch) {
 
 // A thread plays one voice from end to end. The block sums its voices a tile at a time.
 KERNEL fmgen_recurrence(MixLaunch launch) {
-    enum { TILE = RECURRENCE_THREADS };
+    constexpr int TILE = RECURRENCE_THREADS;
     __shared__ float tile[TILE][TILE + 1];
     __shared__ int outputs[TILE];
     span_place(launch);

@@ -4,7 +4,9 @@
 #include "clients/fmgen/synth/span.h"
 #include "gpu/signal.h"
 
-enum { MIX_THREADS = 256, MIX_WARPS = MIX_THREADS / 32, RECURRENCE_THREADS = 64 };
+constexpr int MIX_THREADS = 256;
+constexpr int MIX_WARPS = MIX_THREADS / 32;
+constexpr int RECURRENCE_THREADS = 64;
 
 // Kernels add into 64-bit fixed point, so their order does not change the result.
 typedef struct {
@@ -12,7 +14,7 @@ typedef struct {
     int share; // voices per warp, or per half warp of the rich kernel
     int outputs;
     unsigned long long *sums; // [output][stride], zero between spans
-    float *mix;               // pinned; NULL unless this launch is the span's last
+    float *mix;               // pinned; nullptr unless this launch is the span's last
     GpuSignal signal;
     int64_t *clock; // on the device: where the span before ended
     bool follows;   // the span has its length, but begins there

@@ -12,15 +12,15 @@ typedef struct {
     float *scratch; // MIX_SCRATCH floats, aligned
 } Mix;
 
-enum { MIX_SCRATCH = MAX_LANES * (MAX_SPAN + 2 * CELL) };
-_Static_assert(MIX_SCRATCH > MOST_IMPULSES + 4 * MAX_SPAN, "a noise and its impulses fit");
+constexpr int MIX_SCRATCH = MAX_LANES * (MAX_SPAN + 2 * CELL);
+static_assert(MIX_SCRATCH > MOST_IMPULSES + 4 * MAX_SPAN, "a noise and its impulses fit");
 
 typedef struct {
     void (*add[KINDS])(const Span *, Range slots, Mix *) REALTIME;
     // Adds whole rows of one voice. `out` is padded by a row.
     void (*add_voice)(const Voice *, const float *tables, int64_t first, int count, float *out,
                       float *scratch) REALTIME;
-    // out += gain x in; a NULL gain is 1
+    // out += gain x in; a nullptr gain is 1
     void (*add_scaled)(float *out, const float *in, const float *gain, int count) REALTIME;
 } SynthLoops;
 

@@ -3,7 +3,10 @@
 
 #include <string.h>
 
-enum { BATCH = 64, COLUMNS = ROW / LANES, FILTER_VECTORS = 8, CHAINS = 4 };
+constexpr int BATCH = 64;
+constexpr int COLUMNS = ROW / LANES;
+constexpr int FILTER_VECTORS = 8;
+constexpr int CHAINS = 4;
 
 static int row_floor(int sample) { return sample & -ROW; }
 static int row_ceiling(int sample) { return ROUND_UP(sample, ROW); }
@@ -36,7 +39,7 @@ SHARED void rows_add(const Piece *piece, int first, int end, bool masked, Lanes 
 #pragma GCC unroll 16
         for (int row = first; row < end; row++)
             sums[row * COLUMNS + column] = column_add(&walk, sums[row * COLUMNS + column],
-                                                      masked ? piece : NULL, lanes + row * ROW);
+                                                      masked ? piece : nullptr, lanes + row * ROW);
     }
 }
 
@@ -91,7 +94,7 @@ static __attribute__((noinline)) void corner_add(const Voice *voice, int64_t sta
 // Adds rows `first` to `end` of one cell.
 SHARED void batch_add(const Batch *batch, const Voice *voices, int count, int64_t start, int first,
                       int end, float *out) {
-    Lanes sums[CELL / LANES] = {0}, cornered[CELL / LANES] = {0};
+    Lanes sums[CELL / LANES] = {}, cornered[CELL / LANES] = {};
     int corners[BATCH], corner_count = 0, straights[BATCH], straight_count = 0;
     for (int i = 0; i < count; i++) {
         corners[corner_count] = straights[straight_count] = i;
@@ -99,7 +102,7 @@ SHARED void batch_add(const Batch *batch, const Voice *voices, int count, int64_
         straight_count += batch->ends[i] == CELL;
     }
     for (const int *i = straights; i < straights + straight_count; i++) {
-        const uint32_t(*terms)[BATCH] = batch->terms;
+        const uint32_t (*terms)[BATCH] = batch->terms;
         Piece piece = {terms[0][*i], terms[1][*i], terms[2][*i],    terms[3][*i],
                        terms[4][*i], terms[5][*i], voices[*i].level};
         rows_add(&piece, first, end, false, sums);
@@ -120,7 +123,7 @@ static int run_length(const Span *span, int slot, int most, Kind kind) {
 }
 
 static void plain_add(const Span *span, Range slots, Mix *mix) {
-    Batch batch = {0};
+    Batch batch = {};
     for (int slot = slots.first, count; slot < slots.end; slot += MAX(count, 1)) {
         const Voice *voices = span->voices + slot;
         count = run_length(span, slot, MIN(BATCH, slots.end - slot), KIND_PLAIN);
@@ -140,7 +143,7 @@ static void plain_add(const Span *span, Range slots, Mix *mix) {
 
 // Rich and filtered voices: one at a time.
 
-enum { FILTER_STRETCH = FILTER_VECTORS * LANES };
+constexpr int FILTER_STRETCH = FILTER_VECTORS * LANES;
 
 // `sizes` is room for the layer's impulses, which are drawn once for all the samples.
 static void layer_add(const Voice *voice, const float *tables, int layer, int64_t first, int count,
@@ -151,7 +154,7 @@ static void layer_add(const Voice *voice, const float *tables, int layer, int64_
     for (int at = 0; all.count && at < count; at += FILTER_STRETCH, out += FILTER_VECTORS) {
         Impulses heard = impulses_heard(voice, tables, layer, first + at, FILTER_STRETCH);
         const float *size = sizes + (heard.first - all.first);
-        Lanes sums[FILTER_VECTORS] = {0};
+        Lanes sums[FILTER_VECTORS] = {};
         for (int i = 0; i < heard.count; i++)
             for (int j = 0; j < FILTER_VECTORS; j++)
                 sums[j] += size[i] * lanes_load(heard.taps + (j * LANES - i * heard.stride));
@@ -216,7 +219,7 @@ static void noises_add(const Span *span, Range slots, Mix *mix) {
 
 // Each step waits for the one before it, so several vectors of voices take turns.
 static void oscillators_add(const Span *span, int slot, int count, Lanes *restrict sums) {
-    Oscillators all[CHAINS] = {0};
+    Oscillators all[CHAINS] = {};
     int chains = CEIL_DIV(count, LANES);
     for (int i = 0; i < count; i++)
         oscillators_load(&all[i / LANES], i % LANES, span->voices + slot + i,

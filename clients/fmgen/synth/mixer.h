@@ -9,7 +9,7 @@
 typedef struct {
     int period, threads;
     Pool *pool;
-    Gpu *gpu; // or NULL
+    Gpu *gpu; // or nullptr
 } Machine;
 
 // The bank's own memory, which outlives the mixer.
@@ -25,7 +25,7 @@ typedef struct Mixer Mixer;
 struct Mixer {
     int longest, stride; // frames in a span, and floats per output of the mix
     float *mix;
-    Recurrence *states; // [slot], in host memory; NULL without recurrences
+    Recurrence *states; // [slot], in host memory; nullptr without recurrences
 
     // Until this is BLOCK_DONE, an earlier span is still being played: leave everything alone.
     BlockStatus (*wait)(Mixer *, int64_t deadline) REALTIME;

@@ -9,10 +9,12 @@
 #include "common/dsp/random.h"
 
 // Filtered noise is nearly Gaussian. Its peak is held at 1, which lies this far above its RMS.
-#define NOISE_CREST 6.0
+constexpr double NOISE_CREST = 6.0;
 
 // In the tables a filter is each layer's length, and then the layers between runs of zeros.
-enum { LAYERS = 6, LAYER_GUARD = CELL, MOST_IMPULSES = 16384 };
+constexpr int LAYERS = 6;
+constexpr int LAYER_GUARD = CELL;
+constexpr int MOST_IMPULSES = 16384;
 
 // Uniform between -1 and 1.
 SHARED float noise_at(const Voice *voice, int layer, int64_t position) {

@@ -8,7 +8,7 @@
 
 // The first accumulator takes the inputs. Once its exponent leads an input's by this much, it is
 // emptied into the second.
-enum { SUM_THRESHOLD = 7 };
+constexpr int SUM_THRESHOLD = 7;
 
 typedef struct {
     Lanes first, second;

@@ -3,7 +3,7 @@
 
 #include "clients/fmgen/synth/recurrence.h"
 
-enum { MAX_SPAN = 2048 };
+constexpr int MAX_SPAN = 2048;
 
 typedef struct {
     int first, end;

@@ -7,8 +7,6 @@
 
 #include "common/dsp/lanes.h"
 
-#include <stdbool.h>
-
 typedef uint64_t Turns; // a phase, in 2^-64 of a cycle
 
 // Which loop plays it.
@@ -19,7 +17,7 @@ typedef enum {
     KIND_RECURRENCE, // a tone made by the published accumulators
     KIND_SILENT,
 } Kind;
-enum { KINDS = KIND_SILENT };
+constexpr int KINDS = KIND_SILENT;
 
 typedef enum { SOURCE_TONE, SOURCE_PULSE, SOURCE_NOISE } Source;
 
@@ -48,16 +46,14 @@ typedef struct __attribute__((aligned(32))) {
     int32_t taps, seed;         // `taps` is the filter's multiplications per sample
 } Voice;
 
-enum {
-    CELL = 256, // samples in a plain voice's cell: 16 rows of 16
-    ROW = 16,
-    ROWS = CELL / ROW,
-    CENTRE = ROWS / 2 * ROW + ROW / 2,
-    ARC_TERMS = 8,
-};
+constexpr int CELL = 256; // samples in a plain voice's cell: 16 rows of 16
+constexpr int ROW = 16;
+constexpr int ROWS = CELL / ROW;
+constexpr int CENTRE = ROWS / 2 * ROW + ROW / 2;
+constexpr int ARC_TERMS = 8;
 
-#define NO_FM_PERIOD 1e30 // its corners never come
-#define QUARTER_TURN (UINT64_C(1) << 62)
+constexpr double NO_FM_PERIOD = 1e30; // its corners never come
+constexpr uint64_t QUARTER_TURN = UINT64_C(1) << 62;
 
 SHARED double turns_signed(Turns turns) { return (double)(int64_t)turns * 0x1p-64; }
 SHARED Turns turns_from(double cycles) {
@@ -178,8 +174,8 @@ SHARED void sweep_add(const Voice *voice, double time, bool running, double *ter
 SHARED Arc arc_make(const Voice *voice, int64_t sample, int cell_bits) {
     int size = 1 << cell_bits;
     int64_t start = sample & -(int64_t)size;
-    Arc arc = {start + size / 2, start + size, 0, 0, {0}};
-    double terms[ARC_TERMS] = {0};
+    Arc arc = {start + size / 2, start + size, 0, 0, {}};
+    double terms[ARC_TERMS] = {};
     if (voice->deviation > 0 && voice->fm_sine) {
         sine_fm_add(voice, arc.centre, terms);
     } else if (voice->deviation > 0) {

@@ -9,7 +9,7 @@ SHARED void lanes_add_to(float *out, Lanes x, int) { *out += x; }
 #else
 // first, first + 1, ...
 SHARED IntLanes lanes_count(int first) {
-    IntLanes count = {0};
+    IntLanes count = {};
     for (int i = 0; i < LANES; i++)
         count[i] = i;
     return count + first;
@@ -110,7 +110,9 @@ SHARED Lanes voice_envelope(const Voice *voice, int64_t sample) {
 }
 
 // A band-limited edge reaches EDGE_REACH samples each way. The bank's tables begin with it.
-enum { EDGE_REACH = 32, EDGE_DETAIL = 64, EDGE_POINTS = 2 * EDGE_REACH * EDGE_DETAIL + 4 };
+constexpr int EDGE_REACH = 32;
+constexpr int EDGE_DETAIL = 64;
+constexpr int EDGE_POINTS = 2 * EDGE_REACH * EDGE_DETAIL + 4;
 
 SHARED float edge_at(const float *table, float time) {
     if (fabsf(time) >= (float)EDGE_REACH)
@@ -148,7 +150,7 @@ SHARED Lanes voice_pulse_or_noise(const Voice *voice, const float *tables, int64
 // Adds whole rows of any voice without a filter. `out` is padded by a row.
 SHARED void voice_add(const Voice *voice, const float *tables, int64_t first, int count,
                       float *out) {
-    Arc arc = {0, first, 0, 0, {0}};
+    Arc arc = {0, first, 0, 0, {}};
     for (int i = 0; i < count;) {
         int64_t sample = first + i;
         int taken = LANES - (i & (LANES - 1));

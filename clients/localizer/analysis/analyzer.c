@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-static const float MAP_FULL_SCORE = 1; // a weaker map is drawn dimmer, so that noise stays dark
+constexpr float MAP_FULL_SCORE = 1; // a weaker map is drawn dimmer, so that noise stays dark
 
 Analyzer *analyzer_create(const Workshop *shop, const LocalizerParams *params, Error *error) {
     Analyzer *analyzer = memory_new(sizeof *analyzer);
@@ -22,7 +22,7 @@ Analyzer *analyzer_create(const Workshop *shop, const LocalizerParams *params, E
     if (analyzer->scanner)
         return analyzer;
     analyzer_destroy(analyzer);
-    return NULL;
+    return nullptr;
 }
 
 void analyzer_destroy(Analyzer *analyzer) {

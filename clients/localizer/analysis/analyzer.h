@@ -31,7 +31,7 @@ typedef struct {
 } Wanted;
 
 Analyzer *analyzer_create(const Workshop *, const LocalizerParams *, Error *);
-void analyzer_destroy(Analyzer *); // accepts NULL
+void analyzer_destroy(Analyzer *); // accepts nullptr
 
 // Reads the plan's span of the tape up to the frame `end`, which for a method with parts is
 // the end of one. False if the GPU is lost.

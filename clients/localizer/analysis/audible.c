@@ -2,11 +2,11 @@
 #include "clients/localizer/analysis/audible.h"
 
 // An onset is an echo below this share of its bin's peak energy, which is let go in dB a second.
-static const float ECHO = 0.01F;
-static const double ECHO_RELEASE = 25;
+constexpr float ECHO = 0.01F;
+constexpr double ECHO_RELEASE = 25;
 
 // Above this, a flat array hears "the same on every input" from straight ahead of its face.
-static const double HUM_LIMIT = 1000; // Hz
+constexpr double HUM_LIMIT = 1000; // Hz
 
 Audible audible_make(const Plan *plan, Arena *arena) {
     int stride = plan->observation.stride;

@@ -7,8 +7,6 @@
 
 #include "clients/localizer/array/matrix.h"
 
-#include <stdbool.h>
-
 // A set of cells is rows of `stride` floats, one per bin: these rows, and then the packed form.
 enum {
     CELL_ENERGY, // of the newest blocks
@@ -21,8 +19,8 @@ enum {
 // Each step gives two sets: the newest part of the frame, weighted to its onsets, and all of it.
 enum { SET_ONSET, SET_FRAME, SET_COUNT };
 
-#define LEAST_RISE 0.25F    // steady noise rises this much by chance
-#define SHALLOWEST_DIP 0.4F // a cell that dips no lower than this says nothing
+constexpr float LEAST_RISE = 0.25F;    // steady noise rises this much by chance
+constexpr float SHALLOWEST_DIP = 0.4F; // a cell that dips no lower than this says nothing
 
 typedef struct {
     int channels, stride;
@@ -47,7 +45,7 @@ typedef struct {
 
 // A form's value is positive, so as an integer it sorts the same way. Its lowest bits can then
 // carry the grid point, and one minimum finds both.
-enum { VOTE_BITS = 0xfff };
+constexpr int VOTE_BITS = 0xfff;
 
 // The coarse search: the unit response of each direction.
 typedef struct {

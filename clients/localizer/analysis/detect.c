@@ -4,20 +4,25 @@
 
 #include <string.h>
 
-enum { MOST_STEPS = 7 };
+constexpr int MOST_STEPS = 7;
 
-static const double FIRST_STEP = 4, LAST_STEP = 0.6; // degrees between the probes of a refinement
-static const double BLUNT = 0.12;    // a peak that bends less than this needs no closer probes
-static const float LIGHTEST = 0.05F; // weight that still votes
-static const double CLOSEST = 15;    // degrees between two sources
+// Degrees between the probes of a refinement.
+constexpr double FIRST_STEP = 4;
+constexpr double LAST_STEP = 0.6;
+constexpr double BLUNT = 0.12;    // a peak that bends less than this needs no closer probes
+constexpr float LIGHTEST = 0.05F; // weight that still votes
+constexpr double CLOSEST = 15;    // degrees between two sources
 
 // A detection errs more, the less its cells agree and the lower its score: by some degrees in a
 // room, and a few tenths in a free field.
-static const double SCATTER_ERROR = 85 * DEGREE, LEAST_SCATTER = 0.01;
+constexpr double SCATTER_ERROR = 85 * DEGREE;
+constexpr double LEAST_SCATTER = 0.01;
 
 // For voting again: the dip of a clean cell, the degrees around a source that are left out, and the
 // frame's least weight, which is more than a few tones have.
-static const float CLEAN = 0.08F, BARRED = 30, FEWEST_SHARED = 8;
+constexpr float CLEAN = 0.08F;
+constexpr float BARRED = 30;
+constexpr float FEWEST_SHARED = 8;
 
 // Leaves the score of each grid point in `votes`, and returns the point with the most.
 static int rest_count(const Evidence *evidence, float *votes) {

@@ -3,7 +3,7 @@
 
 #include "clients/localizer/analysis/evidence.h"
 
-enum { MAX_DETECTIONS = MAX_SOURCES + 2 };
+constexpr int MAX_DETECTIONS = MAX_SOURCES + 2;
 
 typedef struct {
     Point direction;

@@ -5,27 +5,36 @@
 #include <string.h>
 
 // A cell's weight grows from 0 to 1 as its form dips from the first of these to the second.
-static const float SHALLOW = SHALLOWEST_DIP, DEEP = 0.05F;
-static const float CLEAR = 0.15F; // from here on, a frame's cell may count without being steady
+constexpr float SHALLOW = SHALLOWEST_DIP;
+constexpr float DEEP = 0.05F;
+constexpr float CLEAR = 0.15F; // from here on, a frame's cell may count without being steady
 // Likewise for its steadiness, and for the frame's form where it backs a direction.
-static const float UNSTEADY = 0.25F, STEADY = 0.6F, UNBACKED = 0.85F, BACKED = 0.45F;
+constexpr float UNSTEADY = 0.25F;
+constexpr float STEADY = 0.6F;
+constexpr float UNBACKED = 0.85F;
+constexpr float BACKED = 0.45F;
 
 // A source needs some support outright, and also a share of all the weight of its kind: more than
 // chance or an echo gives to one direction.
-static const float ONSET_SUPPORT = 1.5F, ONSET_SHARE = 0.08F;
-static const float FRAME_SUPPORT = 1, FRAME_SHARE = 0.03F, FRAME_BLUR_SHARE = 0.3F;
-static const float MVDR_SUPPORT = 0.6F;
-static const float LEAST_TRUST = 0.15F; // in an onset, at any frequency
+constexpr float ONSET_SUPPORT = 1.5F;
+constexpr float ONSET_SHARE = 0.08F;
+constexpr float FRAME_SUPPORT = 1;
+constexpr float FRAME_SHARE = 0.03F;
+constexpr float FRAME_BLUR_SHARE = 0.3F;
+constexpr float MVDR_SUPPORT = 0.6F;
+constexpr float LEAST_TRUST = 0.15F; // in an onset, at any frequency
 
 // A form that is less even than this dips by chance; one source gives 2/3.
-static const float EVEN = 0.5F, EVEN_IF_STEADY = 0.8F;
+constexpr float EVEN = 0.5F;
+constexpr float EVEN_IF_STEADY = 0.8F;
 
-static const double FRESH = 0.12; // seconds for which an onset speaks for its bin
-static const float EDGE = 2e-3F;  // of the next part's energy
-static const float TONAL = 30;    // times the energy of the bins beside it
+constexpr double FRESH = 0.12; // seconds for which an onset speaks for its bin
+constexpr float EDGE = 2e-3F;  // of the next part's energy
+constexpr float TONAL = 30;    // times the energy of the bins beside it
 
 // The newest part's energy over the frame's mean.
-static const float FADING = 0.1F, LASTING = 0.4F;
+constexpr float FADING = 0.1F;
+constexpr float LASTING = 0.4F;
 
 void evidence_init(Evidence *evidence, const Plan *plan, Arena *arena) {
     const Observation *o = &plan->observation;

@@ -3,7 +3,8 @@
 #include "clients/localizer/analysis/kernels.h"
 #include "gpu/kernel.cuh"
 
-enum { MATRIX = MAX_CHANNELS * MAX_CHANNELS, BATCH = 12 };
+constexpr int MATRIX = MAX_CHANNELS * MAX_CHANNELS;
+constexpr int BATCH = 12;
 
 DEVICE float2 complex_times(float2 a, float2 b) {
     return make_float2(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x);
@@ -163,7 +164,7 @@ DEVICE void rows(int degree, const ScanArguments &arguments) {
     for (int at = azimuth * RUN; at < bins * terms; at += QUADRANT * RUN)
         sweep_interpolate(&sweep, degree, row, from * terms + at, series + at);
     __syncthreads();
-    float power[4] = {0};
+    float power[4] = {};
     for (int bin = 0; bin < bins; bin += SWEEP_BINS)
         sweep_add(degree, series + bin * terms, weights + bin, sweep.waves + azimuth, power);
     float *share = arguments.shares + (blockIdx.y * SWEEP_ROWS + row) * SWEEP_COLUMNS;

@@ -5,10 +5,8 @@
 #include "clients/localizer/analysis/sweep.h"
 #include "gpu/signal.h"
 
-enum {
-    CELL_THREADS = 128,
-    PEAK_COLUMNS = 120, // of the full map, in one block
-};
+constexpr int CELL_THREADS = 128;
+constexpr int PEAK_COLUMNS = 120; // of the full map, in one block
 
 // Stands in for an Observation's `start` and `slot`. A later kernel moves it on, so that one
 // recorded graph serves every step.

@@ -3,7 +3,8 @@
 
 #include <string.h>
 
-enum { MATRIX = MAX_CHANNELS * MAX_CHANNELS, ROW_BINS = 16 };
+constexpr int MATRIX = MAX_CHANNELS * MAX_CHANNELS;
+constexpr int ROW_BINS = 16;
 
 static void multiply(float *restrict to, const float *a, const float *b, int count) {
     for (int i = 0; i < count; i++)
@@ -45,7 +46,7 @@ static void gather(const Observation *o, const Sweep *sweep, int bin) {
 
 static void finish(const Observation *o, float *cells) {
     for (int bin = 0; bin < o->used; bin += LANES) {
-        Lanes h[MATRIX] = {0};
+        Lanes h[MATRIX] = {};
         rows_load(o->channels * o->channels, cells + CELL_FORM * o->stride + bin, o->stride, h);
         cell_finish(o->channels, o, bin, h, o->frame_loading, cells);
     }
@@ -56,7 +57,7 @@ SHARED void search_grid(int size, bool real, const Observation *o, const GridTab
     Lanes form[MATRIX];
     form_spread(size, cells, o->stride, bin, form);
     const float *responses = table->responses + (size_t)(bin - o->first) * table->bin_stride;
-    IntLanes best = (IntLanes){0} + INT32_MAX, points;
+    IntLanes best = (IntLanes){} + INT32_MAX, points;
     for (int lane = 0; lane < LANES; lane++)
         points[lane] = lane;
     for (int point = 0; point < table->points; point += LANES, points += LANES) {
@@ -107,7 +108,7 @@ static void rings(const Observation *o, const Sweep *sweep, int bin, float *scra
 SHARED void row_sum(int degree, const Sweep *sweep, int row, Lanes sums[][4]) {
     int terms = 2 * degree + 4;
     for (int from = 0; from < sweep->bins; from += ROW_BINS) { // their terms stay in the cache
-        _Alignas(64) float series[ROW_BINS * (2 * MAX_DEGREE + 4)];
+        alignas(64) float series[ROW_BINS * (2 * MAX_DEGREE + 4)];
         int bins = MIN(ROW_BINS, sweep->bins - from);
         for (int at = 0; at < bins * terms; at += RUN)
             sweep_interpolate(sweep, degree, row, from * terms + at, series + at);
@@ -123,7 +124,7 @@ SHARED void row_sum(int degree, const Sweep *sweep, int row, Lanes sums[][4]) {
 }
 
 static void row(const Sweep *sweep, int index, float *power) {
-    Lanes sums[QUADRANT / LANES][4] = {0};
+    Lanes sums[QUADRANT / LANES][4] = {};
     if (sweep->degree == 2)
         row_sum(2, sweep, index, sums);
     else
@@ -173,9 +174,9 @@ SHARED Lanes match_of(const Observation *o, const float *cells, Lanes value) {
 
 static float fit(const Observation *o, const CellSet *sets, const float *response,
                  const float *trust) {
-    Lanes total = {0};
+    Lanes total = {};
     for (int bin = o->first / LANES * LANES; bin <= o->last; bin += LANES) {
-        Lanes sum = {0};
+        Lanes sum = {};
         for (const CellSet *set = sets; set <= sets + o->parts; set++)
             if (bin < set->reach) {
                 Lanes match = match_of(o, set->cells + bin, value_at(o, set->cells, response, bin));
@@ -188,7 +189,7 @@ static float fit(const Observation *o, const CellSet *sets, const float *respons
 
 static Support explain(const Observation *o, CellSet *set, const float *response,
                        const float *backing) {
-    Lanes score = {0}, scatter = {0}, one = lanes_all(1);
+    Lanes score = {}, scatter = {}, one = lanes_all(1);
     for (int bin = o->first / LANES * LANES; bin < set->reach; bin += LANES) {
         Lanes value = value_at(o, set->cells, response, bin);
         Lanes match = lanes_min(match_of(o, set->cells + bin, value), one);

@@ -3,15 +3,17 @@
 
 #include "clients/localizer/analysis/loops.h"
 
-enum { MEAN_DIRECTIONS = 512 };
+constexpr int MEAN_DIRECTIONS = 512;
 
-static const double HOLD_DECAY = 100; // dB a second: no faster than most rooms die away
+constexpr double HOLD_DECAY = 100; // dB a second: no faster than most rooms die away
 
 // Added to a covariance's diagonal, relative to its mean. A whole frame needs less than a few
 // onsets, and can then part two steady sources. The published method takes only what
 // float32 needs, which is more where the map is a longer series.
-static const float LOADING = 0.04F, FRAME_LOADING = 0.005F;
-static const float IDEAL_MVDR_LOADING = 1e-5F, MVDR_LOADING = 1e-4F;
+constexpr float LOADING = 0.04F;
+constexpr float FRAME_LOADING = 0.005F;
+constexpr float IDEAL_MVDR_LOADING = 1e-5F;
+constexpr float MVDR_LOADING = 1e-4F;
 
 // 40 ms, in whole steps of a quarter block; at 44.1 kHz the same count as at 48.
 static int part_length(int rate) {
@@ -150,7 +152,7 @@ float *plan_responses(Plan *plan, const Point *directions, int count, int stride
     const ArrayLoops *loops = ISA_PICK(array_loops);
     const Observation *o = &plan->observation;
     int rows = 2 * o->channels, size = rows * o->stride;
-    float *table = ARENA_NEW(&plan->arena, float, (size_t)bins *rows *stride);
+    float *table = ARENA_NEW(&plan->arena, float, (size_t)bins * rows * stride);
     float *batch = ARENA_NEW(&plan->arena, float, MAX_LANES *size);
     for (int from = 0; batch && from < count; from += MAX_LANES) { // a cache line at a time
         int taken = MIN(MAX_LANES, count - from);

@@ -5,8 +5,11 @@
 #include "clients/localizer/analysis/sweep.h"
 #include "clients/localizer/array/array.h"
 
-enum { SHORTEST_HOP = 64, MAX_PARTS = 64, MAX_NEIGHBOURS = 9 };
-enum { GUARD_BINS = 4 }; // a tone leaks little beyond these, which are analysed above the band too
+constexpr int SHORTEST_HOP = 64;
+constexpr int MAX_PARTS = 64;
+constexpr int MAX_NEIGHBOURS = 9;
+constexpr int GUARD_BINS =
+    4; // a tone leaks little beyond these, which are analysed above the band too
 
 enum { NOISE_SENSOR, NOISE_DIFFUSE, NOISE_COUNT };
 
@@ -21,7 +24,8 @@ typedef struct {
 
 // An ideal array's forms are so smooth that the CPU searches a few points all over the sphere, and
 // then only the patch of the grid around the best of them.
-enum { PATCHES = 48, PATCH_POINTS = 64 };
+constexpr int PATCHES = 48;
+constexpr int PATCH_POINTS = 64;
 
 typedef struct {
     GridTable table;
@@ -35,12 +39,12 @@ typedef struct {
     int span;                   // samples that one step reads
     Observation observation;    // without the buffers, which the back end owns
     float *common;              // the unit response to a signal that is the same on every input
-    float *noises[NOISE_COUNT]; // the cells that each gives; NULL where they dip nowhere
+    float *noises[NOISE_COUNT]; // the cells that each gives; nullptr where they dip nowhere
 
     GridPoint *grid; // for `onset` and `music`
     GridTable table;
     GridTable centres; // of the patches
-    Patch *patches;    // NULL unless the array is ideal
+    Patch *patches;    // nullptr unless the array is ideal
     int *map_points; // [MAP_CELLS]: the nearest grid point, or one past the last outside the region
 
     Sweep sweep; // for `mvdr`; likewise without its buffers

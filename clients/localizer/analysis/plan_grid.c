@@ -3,7 +3,9 @@
 
 #include <stdlib.h>
 
-enum { FEW_POINTS = 768, MANY_POINTS = 3072, SHARP_DEGREE = 40 };
+constexpr int FEW_POINTS = 768;
+constexpr int MANY_POINTS = 3072;
+constexpr int SHARP_DEGREE = 40;
 
 // The points of an even spread that lie in the region or close to it. `spacing` is in degrees.
 static int directions_choose(const Region *region, int spread, double spacing, Point *directions) {

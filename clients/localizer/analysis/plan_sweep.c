@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-_Static_assert((int)PEAK_SPAN == (int)MAP_STEP, "one peak per cell of the map");
+static_assert((int)PEAK_SPAN == (int)MAP_STEP, "one peak per cell of the map");
 
 // A term's wave at an azimuth in radians.
 static double term_wave(int degree, int term, double azimuth) {
@@ -45,8 +45,8 @@ static void waves_fill(const Sweep *sweep, float *fourier, float *waves) {
 static const uint8_t *allowed_find(Plan *plan) {
     const Region *region = &plan->array->region;
     if (region->low == -1 && region->high == 1 && point_length(region->side) == 0)
-        return NULL;
-    uint8_t *allowed = ARENA_NEW(&plan->arena, uint8_t, SWEEP_ROWS * SWEEP_COLUMNS);
+        return nullptr;
+    uint8_t *allowed = ARENA_NEW(&plan->arena, uint8_t, SWEEP_ROWS *SWEEP_COLUMNS);
     for (int row = 0; allowed && row < SWEEP_ROWS; row++)
         for (int column = 0; column < SWEEP_COLUMNS; column++) {
             Point direction = direction_from_angles(column - 180, 90 - row);

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 // Below this many operations a stage ends before other threads could wake.
-enum { PARALLEL_WORK = 1 << 21 };
+constexpr int PARALLEL_WORK = 1 << 21;
 
 typedef struct {
     Scanner scanner;
@@ -33,17 +33,16 @@ static void transform_task(void *context, int block, int thread) {
 static void cell_search(const CpuScanner *s, float *cells, int bin) {
     const Observation *o = &s->observation;
     const Plan *plan = s->plan;
-    s->loops->search(o, plan->patches ? &plan->centres : &plan->table, NULL, cells, bin);
+    s->loops->search(o, plan->patches ? &plan->centres : &plan->table, nullptr, cells, bin);
     if (!plan->patches)
         return;
     float *vote = &cells[CELL_VOTE * o->stride + bin];
     const Patch *patch = &plan->patches[(int)*vote];
-    s->loops->search(o, &patch->table, NULL, cells, bin);
+    s->loops->search(o, &patch->table, nullptr, cells, bin);
     *vote = (float)patch->points[(int)*vote];
 }
 
-static void observe_task(void *context, int group, int thread) {
-    (void)thread;
+static void observe_task(void *context, int group, int) {
     CpuScanner *s = context;
     const Observation *o = &s->observation;
     int from = group * MAX_LANES;
@@ -65,14 +64,12 @@ static void rings_task(void *context, int group, int thread) {
         s->loops->rings(o, &s->sweep, bin, s->scratch + thread * s->scratch_size);
 }
 
-static void row_task(void *context, int row, int thread) {
-    (void)thread;
+static void row_task(void *context, int row, int) {
     CpuScanner *s = context;
     s->loops->row(&s->sweep, row, s->map + row * SWEEP_COLUMNS);
 }
 
-static void peaks_task(void *context, int map_row, int thread) {
-    (void)thread;
+static void peaks_task(void *context, int map_row, int) {
     CpuScanner *s = context;
     float tops[SWEEP_COLUMNS];
     int points[SWEEP_COLUMNS], row = map_row * PEAK_SPAN;
@@ -143,5 +140,5 @@ Scanner *scanner_on_cpu(const Plan *plan, Tape tape, Pool *pool, int threads, Er
     if (arena_check(arena, error))
         return &s->scanner;
     cpu_destroy(&s->scanner);
-    return NULL;
+    return nullptr;
 }

@@ -5,7 +5,10 @@
 
 #include <stdlib.h>
 
-enum { STAGES = 4, SWEEP_BLOCK_ROWS = 4, SWEEP_SHARED = 24 << 10, WARP_THREADS = 32 };
+constexpr int STAGES = 4;
+constexpr int SWEEP_BLOCK_ROWS = 4;
+constexpr int SWEEP_SHARED = 24 << 10;
+constexpr int WARP_THREADS = 32;
 
 typedef struct {
     const GpuKernel *kernel;
@@ -48,7 +51,7 @@ static void gpu_scanner_destroy(Scanner *scanner) {
 }
 
 static void *upload_bytes(GpuQueue *queue, const void *from, size_t bytes) {
-    void *copy = from ? gpu_alloc(queue, bytes) : NULL;
+    void *copy = from ? gpu_alloc(queue, bytes) : nullptr;
     if (copy)
         gpu_copy(queue, copy, from, bytes);
     return copy;
@@ -139,7 +142,7 @@ static void sweep_prepare(GpuScanner *s) {
     s->stages[3] =
         (Stage){gpu_kernel(queue, "localizer_peaks"),
                 {{SWEEP_COLUMNS / PEAK_COLUMNS, MAP_ROWS}, {PEAK_COLUMNS, PEAK_SPAN + 1}}};
-    s->arguments.shares = GPU_NEW(queue, float, s->arguments.chunks *SWEEP_ROWS *SWEEP_COLUMNS);
+    s->arguments.shares = GPU_NEW(queue, float, s->arguments.chunks * SWEEP_ROWS * SWEEP_COLUMNS);
     s->arguments.host_peaks =
         (Peaks){GPU_NEW_PINNED(queue, float, MAP_CELLS), GPU_NEW_PINNED(queue, int, MAP_CELLS)};
 }
@@ -147,7 +150,7 @@ static void sweep_prepare(GpuScanner *s) {
 Scanner *scanner_on_gpu(const Plan *plan, Tape tape, Gpu *gpu, Error *error) {
     GpuQueue *queue = gpu_queue_create(gpu, GPU_BACKGROUND, error);
     if (!queue)
-        return NULL;
+        return nullptr;
     GpuScanner *s = memory_new(sizeof *s);
     s->queue = queue;
     s->arguments = (ScanArguments){
@@ -166,5 +169,5 @@ Scanner *scanner_on_gpu(const Plan *plan, Tape tape, Gpu *gpu, Error *error) {
     if (gpu_finish(queue, error))
         return &s->scanner;
     gpu_scanner_destroy(&s->scanner);
-    return NULL;
+    return nullptr;
 }

@@ -12,14 +12,13 @@
 
 #include "clients/localizer/array/matrix.h"
 
-enum {
-    SWEEP_ROWS = 181,
-    SWEEP_COLUMNS = 360,
-    QUADRANT = 96,  // azimuths 0 to 90, padded
-    SWEEP_BINS = 4, // are summed together
-    MAX_DEGREE = 72,
-    PEAK_SPAN = 6, // rows and columns under one peak; the south pole joins the last row of them
-};
+constexpr int SWEEP_ROWS = 181;
+constexpr int SWEEP_COLUMNS = 360;
+constexpr int QUADRANT = 96;  // azimuths 0 to 90, padded
+constexpr int SWEEP_BINS = 4; // are summed together
+constexpr int MAX_DEGREE = 72;
+constexpr int PEAK_SPAN =
+    6; // rows and columns under one peak; the south pole joins the last row of them
 
 // The highest point of the full map under each cell of the coarse one.
 typedef struct {
@@ -56,12 +55,12 @@ SHARED Lanes sweep_transform(const Sweep *sweep, const float *samples, int term)
 }
 
 // RUN elements from `at` on, of a row's [bin][term]: a vector, or in CUDA one Terms.
-enum { RUN = (LANES + 3) / 4 * 4 };
+constexpr int RUN = (LANES + 3) / 4 * 4;
 SHARED void sweep_interpolate(const Sweep *sweep, int degree, int row, int at, float *to) {
     typedef struct __attribute__((aligned(4 * RUN), may_alias)) {
         Lanes part[RUN / LANES];
     } Run;
-    Run sum = {0};
+    Run sum = {};
     for (int ring = 0; ring <= degree; ring++) {
         Run share = *(const Run *)(sweep->meridian + (row * (degree + 1) + ring) * MAX_LANES);
         Run terms = *(const Run *)(sweep->rings + ring * sweep->ring_stride + at);

@@ -5,12 +5,15 @@
 
 #include <string.h>
 
-enum { DIFFUSE_DIRECTIONS = 512, LOWEST_RATE = 4000, HIGHEST_RATE = 768000 };
+constexpr int DIFFUSE_DIRECTIONS = 512;
+constexpr int LOWEST_RATE = 4000;
+constexpr int HIGHEST_RATE = 768000;
 
 // Relative to diffuse sound. It bounds how far whitening raises noise and errors of the model.
-static const float SENSOR_NOISE = 0.02F, UNKNOWN_SOUND = 0.15F;
+constexpr float SENSOR_NOISE = 0.02F;
+constexpr float UNKNOWN_SOUND = 0.15F;
 
-#define CAPSULE 0.28867513 // half of a tetrahedron's unit vector, along one axis
+constexpr double CAPSULE = 0.28867513; // half of a tetrahedron's unit vector, along one axis
 
 // Per channel: the gain for pressure, and along x, y and z.
 static const double format_gains[][4][4] = {

@@ -11,9 +11,9 @@
 #include "common/base/arena.h"
 #include "common/dsp/isa.h"
 
-#define MAX_ARRAY_WIDTH 1.0 // metres
+constexpr double MAX_ARRAY_WIDTH = 1.0; // metres
 
-enum { MAX_BINS = 4097 }; // at the highest sample rate
+constexpr int MAX_BINS = 4097; // at the highest sample rate
 
 typedef struct ArrayLoops ArrayLoops;
 

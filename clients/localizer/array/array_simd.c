@@ -5,7 +5,7 @@
 
 static void advance(double radians, int bins, int stride, float *response) {
     double complex step = cexp(I * radians), turn = 1;
-    ComplexLanes phase, zero = {0};
+    ComplexLanes phase, zero = {};
     for (int lane = 0; lane < LANES; lane++, turn *= step)
         phase.re[lane] = (float)creal(turn), phase.im[lane] = (float)cimag(turn);
     ComplexLanes leap = {lanes_all((float)creal(turn)), lanes_all((float)cimag(turn))};
@@ -24,7 +24,7 @@ static void steer(const Array *array, Point direction, int bins, float *response
     int rows = 2 * array->channels, stride = array->stride, count = harmonics_count(array->order);
     for (int row = 0; row < rows; row += 2)
         for (int bin = 0; bin < bins; bin += LANES) {
-            ComplexLanes sum = {0};
+            ComplexLanes sum = {};
             const float *series = array->series + row * stride + bin;
             for (int i = 0; i < count; i++, series += rows * stride) {
                 sum.re += harmonics[i] * LANES_AT(series);
@@ -69,7 +69,7 @@ static void add_outer(const Array *array, int bins, const float *response, float
 // Overwrites the inverse of a covariance with the lower triangle W for which W' W equals it.
 static void inverse_factor(int size, Lanes *h) {
     for (int m = size - 1; m >= 0; m--) {
-        ComplexLanes row[MAX_CHANNELS] = {0};
+        ComplexLanes row[MAX_CHANNELS] = {};
         Lanes scale = 1.F / lanes_sqrt(h[m * size + m]);
         for (int n = 0; n <= m; n++) {
             ComplexLanes entry = matrix_get(size, h, m, n);
@@ -85,7 +85,7 @@ static void inverse_factor(int size, Lanes *h) {
 static void factor(Array *array, float noise) {
     int size = array->channels;
     for (int bin = 0; bin < array->stride; bin += LANES) {
-        Lanes h[MAX_CHANNELS * MAX_CHANNELS] = {0};
+        Lanes h[MAX_CHANNELS * MAX_CHANNELS] = {};
         rows_load(size * size, array->diffuse + bin, array->stride, h);
         Lanes added = matrix_trace(size, h) * (noise / (float)size) + 1e-9F;
         for (int m = 0; m < size; m++)
@@ -101,7 +101,7 @@ static void beam(const Array *array, const float *unwanted, const float *respons
     int size = array->channels;
     for (int bin = 0; bin < array->stride; bin += LANES) {
         Lanes h[MAX_CHANNELS * MAX_CHANNELS], gain = lanes_all(1e-9F);
-        ComplexLanes a[MAX_CHANNELS], w[MAX_CHANNELS] = {0};
+        ComplexLanes a[MAX_CHANNELS], w[MAX_CHANNELS] = {};
         rows_load(size * size, unwanted + bin, array->stride, h);
         vector_load(size, response + bin, array->stride, a);
         matrix_invert(size, h);

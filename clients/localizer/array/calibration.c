@@ -6,9 +6,9 @@
 #include <errno.h>
 #include <string.h>
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the file is little-endian");
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the file is little-endian");
 
-enum { VERSION = 1 };
+constexpr int VERSION = 1;
 static const char MAGIC[] = "TACETCAL";
 
 typedef struct {
@@ -19,7 +19,7 @@ typedef struct {
     Point positions[MAX_CHANNELS];
 } Header;
 
-_Static_assert(sizeof(Header) == 480, "the layout is fixed");
+static_assert(sizeof(Header) == 480, "the layout is fixed");
 
 bool calibration_allocate(Calibration *calibration, int order, Error *error) {
     calibration->room = harmonics_count(order);
@@ -83,7 +83,7 @@ static bool series_read(Calibration *calibration, FILE *file, Error *error) {
 }
 
 static bool stream_read(Calibration *calibration, FILE *file, Error *error) {
-    Header header = {0};
+    Header header = {};
     size_t bytes = fread(&header, 1, sizeof header, file);
     if (memcmp(header.magic, MAGIC, sizeof header.magic) != 0)
         return fail_input(error, "not a calibration; `tacet-localizer calibrate` makes one");
@@ -100,7 +100,7 @@ static bool stream_read(Calibration *calibration, FILE *file, Error *error) {
 }
 
 bool calibration_read(Calibration *calibration, const char *path, Error *error) {
-    *calibration = (Calibration){0};
+    *calibration = (Calibration){};
     FILE *file = fopen(path, "rbe");
     if (!file)
         return fail_input(error, "%s: %s", path, strerror(errno));

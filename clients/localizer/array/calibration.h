@@ -3,9 +3,9 @@
 
 #include "clients/localizer/array/array.h"
 
-enum { FEWEST_RECEIVERS = 2 };
+constexpr int FEWEST_RECEIVERS = 2;
 
-#define LARGEST_COEFFICIENT 1e4F
+constexpr float LARGEST_COEFFICIENT = 1e4F;
 
 typedef struct {
     int channels, bins;

@@ -3,7 +3,8 @@
 
 #include "clients/localizer/geometry.h"
 
-enum { MAX_ORDER = 16, MAX_HARMONICS = (MAX_ORDER + 1) * (MAX_ORDER + 1) };
+constexpr int MAX_ORDER = 16;
+constexpr int MAX_HARMONICS = (MAX_ORDER + 1) * (MAX_ORDER + 1);
 
 static inline int harmonics_count(int order) { return (order + 1) * (order + 1); }
 

@@ -6,7 +6,7 @@
 
 #include "common/dsp/lanes.h"
 
-enum { MAX_CHANNELS = 16 };
+constexpr int MAX_CHANNELS = 16;
 
 // LANES floats of an aligned array.
 #define LANES_AT(pointer) (*(Lanes *)(pointer))

@@ -2,10 +2,10 @@
 #include "clients/localizer/array/array.h"
 #include "common/io/csv.h"
 
-enum { FEWEST_MICROPHONES = 4 };
+constexpr int FEWEST_MICROPHONES = 4;
 
-static const double CLOSEST = 0.001; // metres between two microphones
-static const double THIN = 0.02;     // of its width: an array no thicker than this is flat
+constexpr double CLOSEST = 0.001; // metres between two microphones
+constexpr double THIN = 0.02;     // of its width: an array no thicker than this is flat
 
 double positions_width(const Point *positions, int count) {
     double width = 0;
@@ -17,7 +17,7 @@ double positions_width(const Point *positions, int count) {
 
 // The longest of the offsets from the first position, with two axes (or zeros) taken out.
 static Point longest_offset(const Point *positions, int count, Point first, Point second) {
-    Point longest = {0};
+    Point longest = {};
     for (int m = 1; m < count; m++) {
         Point offset = point_add(positions[m], positions[0], -1);
         offset = point_across(point_across(offset, first), second);
@@ -30,7 +30,7 @@ static Point longest_offset(const Point *positions, int count, Point first, Poin
 Region positions_region(const Point *positions, int count) {
     Region region = WHOLE_SPHERE;
     double thin = THIN * positions_width(positions, count);
-    Point zero = {0}, along = point_unit(longest_offset(positions, count, zero, zero));
+    Point zero = {}, along = point_unit(longest_offset(positions, count, zero, zero));
     Point across = longest_offset(positions, count, along, zero);
     if (point_length(across) <= thin) { // a line hears one half circle, towards the front or left
         region.side = direction_beside(along);
@@ -49,7 +49,7 @@ static bool positions_take(Array *array, const Csv *csv, Error *error) {
         return fail_input(error, "it lists %d microphones, but an array has %d to %d", csv->rows,
                           FEWEST_MICROPHONES, MAX_CHANNELS);
     array->channels = csv->rows;
-    Point *positions = array->positions, centre = {0};
+    Point *positions = array->positions, centre = {};
     for (int m = 0; m < csv->rows; m++) {
         const CsvCell *row = csv_row(csv, m);
         positions[m] = (Point){row[0].number, row[1].number, row[2].number};
@@ -73,7 +73,7 @@ static bool positions_take(Array *array, const Csv *csv, Error *error) {
 
 bool positions_read(Array *array, const char *path, Error *error) {
     static const CsvColumn columns[] = {{"x", true}, {"y", true}, {"z", true}};
-    Csv csv = {0};
+    Csv csv = {};
     bool done = csv_read(&csv, path, columns, COUNT(columns), error) &&
                 (positions_take(array, &csv, error) || fail_within(error, "%s", path));
     csv_free(&csv);

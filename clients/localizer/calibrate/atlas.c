@@ -11,10 +11,10 @@
 #include <string.h>
 #include <strings.h>
 
-enum { LONGEST_RESPONSE = 1 << 26 }; // samples, of all channels
+constexpr int LONGEST_RESPONSE = 1 << 26; // samples, of all channels
 
-static const double LEAD = 0.001;  // seconds kept before the arrival
-static const double ARRIVAL = 0.1; // of the peak energy: the first sample above it
+constexpr double LEAD = 0.001;  // seconds kept before the arrival
+constexpr double ARRIVAL = 0.1; // of the peak energy: the first sample above it
 
 bool atlas_allocate(Atlas *atlas, int count, int channels, double rate, Error *error) {
     if (count < FEWEST_DIRECTIONS || count > MAX_DIRECTIONS)
@@ -29,7 +29,7 @@ bool atlas_allocate(Atlas *atlas, int count, int channels, double rate, Error *e
     atlas->block = array_block(atlas->rate), atlas->bins = atlas->block / 2 + 1;
     atlas->stride = ROUND_UP(atlas->bins, MAX_LANES);
     atlas->directions = ARENA_NEW(&atlas->arena, Point, count);
-    atlas->spectra = ARENA_NEW(&atlas->arena, float, (size_t)count *channels * 2 * atlas->stride);
+    atlas->spectra = ARENA_NEW(&atlas->arena, float, (size_t)count * channels * 2 * atlas->stride);
     atlas->scratch = ARENA_NEW(&atlas->arena, float, atlas->block + 2 * atlas->stride);
     atlas->fft = fft_create(atlas->block);
     return arena_check(&atlas->arena, error);
@@ -97,7 +97,7 @@ static bool row_read(Atlas *atlas, const Csv *csv, int index, const char *folder
     if (!direction_check_angles(azimuth, elevation, error))
         return false;
     AUTO_FREE char *path = path_resolve(folder, row[0].text);
-    Audio audio = {0};
+    Audio audio = {};
     bool done = audio_read(&audio, path, atlas->rate, LONGEST_RESPONSE, error) &&
                 (response_take(atlas, &audio, csv->rows, direction_from_angles(azimuth, elevation),
                                error) ||
@@ -109,7 +109,7 @@ static bool row_read(Atlas *atlas, const Csv *csv, int index, const char *folder
 static bool atlas_read_table(Atlas *atlas, const char *path, Error *error) {
     static const CsvColumn columns[] = {
         {"file|filename|path|response"}, {AZIMUTH_HEADINGS, true}, {ELEVATION_HEADINGS, true}};
-    Csv csv = {0};
+    Csv csv = {};
     bool done = csv_read(&csv, path, columns, COUNT(columns), error);
     if (done && (csv.rows < FEWEST_DIRECTIONS || csv.rows > MAX_DIRECTIONS))
         done = atlas_allocate(atlas, csv.rows, 0, 0, error) || fail_within(error, "%s", path);

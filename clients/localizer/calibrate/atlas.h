@@ -4,7 +4,8 @@
 #include "clients/localizer/array/calibration.h"
 #include "common/dsp/fft.h"
 
-enum { FEWEST_DIRECTIONS = 4, MAX_DIRECTIONS = 70000 };
+constexpr int FEWEST_DIRECTIONS = 4;
+constexpr int MAX_DIRECTIONS = 70000;
 
 // How a CSV may head its columns.
 #define AZIMUTH_HEADINGS "azimuth|az|azi"

@@ -12,7 +12,7 @@ typedef struct {
     double window;
 } Options;
 
-static const double POOR_FIT = -10; // dB
+constexpr double POOR_FIT = -10; // dB
 
 static void octave_print(const Calibration *calibration, const FitErrors *errors, int from,
                          int to) {
@@ -44,7 +44,7 @@ bool calibrate_file(const char *input, const char *output, double window, Error 
     if (!path_check_apart(input, output, error))
         return false;
     Atlas atlas;
-    Calibration calibration = {0};
+    Calibration calibration = {};
     AUTO_FREE FitErrors *errors = memory_new(sizeof *errors);
     bool done = atlas_read(&atlas, input, window, error) &&
                 (interrupted() || calibration_fit(&calibration, errors, &atlas, error));

@@ -8,12 +8,12 @@
 #include <complex.h>
 #include <string.h>
 
-enum { SPARE_COLUMNS = 8 }; // the loops read whole groups
+constexpr int SPARE_COLUMNS = 8; // the loops read whole groups
 
-static const double ROUGHNESS = 1e-6;     // penalty on a harmonic, times (1 + l (l + 1))^2
-static const double OMNI_EVENNESS = 0.85; // geometric over arithmetic mean of a channel's share
-static const float GOOD_ENOUGH = 1e-4F;   // an error that no longer matters
-static const float ORDER_COST = 0.5F;     // decibels that one more order must gain
+constexpr double ROUGHNESS = 1e-6;     // penalty on a harmonic, times (1 + l (l + 1))^2
+constexpr double OMNI_EVENNESS = 0.85; // geometric over arithmetic mean of a channel's share
+constexpr float GOOD_ENOUGH = 1e-4F;   // an error that no longer matters
+constexpr float ORDER_COST = 0.5F;     // decibels that one more order must gain
 
 typedef struct {
     const Atlas *atlas;
@@ -160,8 +160,8 @@ static float cost_of(float error, int order) {
 
 static void bins_fit(Fit *fit, int from, Calibration *calibration, FitErrors *result) {
     const Atlas *atlas = fit->atlas;
-    _Alignas(64) float errors[MAX_ORDER + 1][2][MAX_LANES] = {0};
-    Levels levels = {0};
+    alignas(64) float errors[MAX_ORDER + 1][2][MAX_LANES] = {};
+    Levels levels = {};
     values_fill(fit, calibration->positions, from, &levels);
     for (int row = 0; row < 2 * atlas->channels; row++)
         fit->loops->project(&fit->basis, fit->values + (size_t)row * atlas->count * MAX_LANES,
@@ -216,7 +216,7 @@ bool calibration_fit(Calibration *calibration, FitErrors *errors, const Atlas *a
                                  .region = atlas_region(atlas)};
     int order = MIN(MAX_ORDER, (atlas->count - 1) / 2), harmonics = harmonics_count(order);
     size_t count = atlas->count, rows = 2 * atlas->channels;
-    Arena arena = {0};
+    Arena arena = {};
     Fit fit = {.atlas = atlas,
                .loops = ISA_PICK(fit_loops),
                .basis = {.count = atlas->count,
@@ -224,8 +224,8 @@ bool calibration_fit(Calibration *calibration, FitErrors *errors, const Atlas *a
                          .columns = ARENA_NEW(&arena, float, (harmonics + SPARE_COLUMNS) * count),
                          .stretch = ARENA_NEW(&arena, float, (order + 1) * count),
                          .factor = ARENA_NEW(&arena, double, harmonics *harmonics)},
-               .values = ARENA_NEW(&arena, float, rows *count *MAX_LANES),
-               .parts = ARENA_NEW(&arena, float, rows *harmonics *MAX_LANES)};
+               .values = ARENA_NEW(&arena, float, rows * count * MAX_LANES),
+               .parts = ARENA_NEW(&arena, float, rows * harmonics * MAX_LANES)};
     bool done = arena_check(&arena, error) && calibration_allocate(calibration, order, error);
     if (done) {
         reference_choose(&fit);

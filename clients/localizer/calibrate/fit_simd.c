@@ -1,12 +1,12 @@
 // The long loops of the fit, which run over the directions.
 #include "clients/localizer/calibrate/fit.h"
 
-enum { GROUP = 8 }; // harmonics at a time, so that their sums overlap
+constexpr int GROUP = 8; // harmonics at a time, so that their sums overlap
 
 static void parts_find(const Basis *basis, const float *values, float *parts) {
     int harmonics = harmonics_count(basis->order);
     for (int from = 0; from < harmonics; from += GROUP) {
-        Lanes sums[GROUP] = {0};
+        Lanes sums[GROUP] = {};
         const float *columns =
             basis->columns + (size_t)MIN(from, MAX(harmonics - GROUP, 0)) * basis->count;
         for (int d = 0; d < basis->count; d++)
@@ -21,7 +21,7 @@ static void project(const Basis *basis, float *values, float *parts, float *erro
     for (int lane = 0; lane < MAX_LANES; lane += LANES) {
         parts_find(basis, values + lane, parts + lane);
         for (int order = 0; order <= basis->order; order++) {
-            Lanes fitted = {0}, predicted = {0};
+            Lanes fitted = {}, predicted = {};
             for (int d = 0; d < basis->count; d++) {
                 Lanes residual = LANES_AT(values + d * MAX_LANES + lane);
                 for (int i = order * order; i < harmonics_count(order); i++)
@@ -38,7 +38,7 @@ static void project(const Basis *basis, float *values, float *parts, float *erro
 }
 
 static double dot(const float *a, const float *b, int count) {
-    double sums[MAX_LANES] = {0}, sum = 0;
+    double sums[MAX_LANES] = {}, sum = 0;
     int i = 0;
     for (; i + MAX_LANES <= count; i += MAX_LANES)
         for (int lane = 0; lane < MAX_LANES; lane++)

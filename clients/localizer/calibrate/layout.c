@@ -3,9 +3,9 @@
 
 #include <string.h>
 
-enum { MOST_PROBED = 500 }; // directions: plenty for three unknowns
+constexpr int MOST_PROBED = 500; // directions: plenty for three unknowns
 
-static const double POLAR_GAP = 31; // degrees: a smaller cap without measurements is interpolated
+constexpr double POLAR_GAP = 31; // degrees: a smaller cap without measurements is interpolated
 
 // By how many samples a channel leads the first: the peak of their whitened cross-correlation.
 // Its sign does not count, since a gradient microphone has two.
@@ -34,7 +34,7 @@ static double lead_find(const Atlas *atlas, int direction, int channel, double *
 
 // Least squares for lead = offset . direction. What the directions leave open stays 0.
 static Point offset_fit(const Atlas *atlas, int channel) {
-    Point rows[3] = {0}, sum = {0};
+    Point rows[3] = {}, sum = {};
     double total = 1e-20;
     for (int i = 0; i < atlas->count; i += CEIL_DIV(atlas->count, MOST_PROBED)) {
         double weight, lead = lead_find(atlas, i, channel, &weight);
@@ -54,14 +54,14 @@ static Point offset_fit(const Atlas *atlas, int channel) {
 }
 
 void atlas_locate(const Atlas *atlas, Point *positions) {
-    Point centre = positions[0] = (Point){0};
+    Point centre = positions[0] = (Point){};
     for (int m = 1; m < atlas->channels; m++) {
         positions[m] = offset_fit(atlas, m);
         centre = point_add(centre, positions[m], 1. / atlas->channels);
     }
     bool plausible = positions_width(positions, atlas->channels) <= MAX_ARRAY_WIDTH;
     for (int m = 0; m < atlas->channels; m++)
-        positions[m] = plausible ? point_add(positions[m], centre, -1) : (Point){0};
+        positions[m] = plausible ? point_add(positions[m], centre, -1) : (Point){};
 }
 
 Region atlas_region(const Atlas *atlas) {

@@ -21,8 +21,8 @@ static Point direction_of(const Sofa *sofa, unsigned measurement) {
     Point up =
         point_unit(point_across(point_of(&sofa->ListenerUp, measurement, (Point){0, 0, 1}), front));
     Rotation listener = {front, point_cross(up, front), up};
-    Point offset = point_add(point_of(&sofa->SourcePosition, measurement, (Point){0}),
-                             point_of(&sofa->ListenerPosition, measurement, (Point){0}), -1);
+    Point offset = point_add(point_of(&sofa->SourcePosition, measurement, (Point){}),
+                             point_of(&sofa->ListenerPosition, measurement, (Point){}), -1);
     return rotation_undo(&listener, point_unit(offset));
 }
 

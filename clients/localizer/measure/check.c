@@ -6,7 +6,9 @@
 
 #include <stdio.h>
 
-enum { USUAL_RATE = 48000, MOST_SAMPLES = 1 << 28, MOST_UNSEEN_NAMED = 6 };
+constexpr int USUAL_RATE = 48000;
+constexpr int MOST_SAMPLES = 1 << 28;
+constexpr int MOST_UNSEEN_NAMED = 6;
 
 typedef struct {
     double azimuth, elevation, seconds;
@@ -94,8 +96,8 @@ static bool live_check(const Invocation *invocation, Audio *audio, Array *array,
     bool known = array_open(array, params, USUAL_RATE, error); // for its number of channels
     Ports ports = {.count = {[LOCALIZER_IN] = array->channels}};
     array_close(array);
-    *array = (Array){0};
-    Studio *studio = known ? studio_open(invocation->settings, &ports, error) : NULL;
+    *array = (Array){};
+    Studio *studio = known ? studio_open(invocation->settings, &ports, error) : nullptr;
     if (!studio)
         return false;
     say("clap or speak for %g s, about a metre away at azimuth %g and elevation %g",
@@ -107,8 +109,8 @@ static bool live_check(const Invocation *invocation, Audio *audio, Array *array,
 }
 
 static bool check_run(const Invocation *invocation, Error *error) {
-    Audio audio = {0};
-    Array array = {0};
+    Audio audio = {};
+    Array array = {};
     bool done = invocation->operand
                     ? audio_read(&audio, invocation->operand, 0, MOST_SAMPLES, error) &&
                           array_open(&array, invocation->settings->params, audio.rate, error) &&

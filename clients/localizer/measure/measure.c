@@ -122,7 +122,7 @@ static bool findings_store(Session *session, const Findings *findings, Angles an
                            Error *error) {
     int length = findings_length(findings, 0, findings->responses.receivers);
     double snr = 0;
-    Responses kept = {0};
+    Responses kept = {};
     AUTO_FREE char *name = file_name(angles);
     AUTO_FREE char *path = text_format("%s/%s", session->folder, name);
     bool done = findings_judge(findings, length, &snr, error) &&
@@ -156,7 +156,7 @@ static bool direction_measure(Session *session, Angles angles, Error *error) {
     Sounder *sounder = sounder_create(&plan, error);
     const Findings *findings = sounder && studio_sound(session->studio, sounder, "Measuring", error)
                                    ? sounder_findings(sounder, error)
-                                   : NULL;
+                                   : nullptr;
     bool done = findings && findings_store(session, findings, angles, error);
     sounder_destroy(sounder);
     return done;
@@ -167,12 +167,12 @@ static bool line_await(const Session *session, char *line, int size) {
     struct pollfd input = {STDIN_FILENO, POLLIN};
     while (studio_running(session->studio))
         if (poll(&input, 1, 50) > 0)
-            return fgets(line, size, stdin) != NULL;
+            return fgets(line, size, stdin) != nullptr;
     return false;
 }
 
 static Angles angles_parse(const char *line) {
-    char *middle = NULL, *end = NULL;
+    char *middle = nullptr, *end = nullptr;
     double azimuth = strtod(line, &middle);
     const char *second = middle + strspn(middle, ",; \t");
     double elevation = strtod(second, &end);
@@ -183,7 +183,7 @@ static Angles angles_parse(const char *line) {
 // Someone at a terminal can mend a fault and try again; a script had better stop.
 static bool directions_measure(Session *session, const Csv *list, Error *error) {
     char line[256];
-    setvbuf(stdin, NULL, _IONBF, 0); // so that poll sees every line
+    setvbuf(stdin, nullptr, _IONBF, 0); // so that poll sees every line
     for (int row = 0;;) {
         while (row < list->rows && session_has(session, angles_in(list, row)))
             row++;
@@ -205,7 +205,7 @@ static bool directions_measure(Session *session, const Csv *list, Error *error) 
         if (!isatty(STDIN_FILENO) || !studio_running(session->studio))
             return false;
         say("%s", error->text);
-        *error = (Error){0};
+        *error = (Error){};
     }
 }
 
@@ -222,9 +222,9 @@ static bool measure_run(const Invocation *invocation, Error *error) {
     const Options *options = invocation->options;
     AUTO_FREE char *folder = text_format("%s-responses", options->output);
     AUTO_FREE char *table = text_format("%s/directions.csv", folder);
-    Session session = {options, NULL, folder, table};
+    Session session = {options, nullptr, folder, table};
     Ports ports = {.count = {[LOCALIZER_IN] = options->channels, [LOCALIZER_OUT] = 1}};
-    Csv list = {0};
+    Csv list = {};
     bool complete = sounder_level_check(options->level, options->limit, error) &&
                     list_read(&list, options->directions, error) && table_read(&session, error) &&
                     (session.studio = studio_open(invocation->settings, &ports, error)) &&

@@ -7,11 +7,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { N = MAX_CHANNELS };
-static const double LEAST_FIT = 0.5;
-static const double LEAST_DIFFERENCE = 0.01; // that a fault must make to the model, to be seen
-static const double LEAST_EVIDENCE = 0.3;    // the share of that difference which must be observed
-static const double DEAD_COHERENCE = 0.1;
+constexpr int N = MAX_CHANNELS;
+constexpr double LEAST_FIT = 0.5;
+constexpr double LEAST_DIFFERENCE = 0.01; // that a fault must make to the model, to be seen
+constexpr double LEAST_EVIDENCE = 0.3;    // the share of that difference which must be observed
+constexpr double DEAD_COHERENCE = 0.1;
 
 typedef struct {
     double complex covariance[N][N]; // with a trace of 1
@@ -191,7 +191,7 @@ bool wiring_check(const Audio *audio, const Array *array, const float *response,
     evidence_gather(&evidence, audio, size);
     evidence_weigh(&evidence);
 
-    *verdict = (Verdict){0};
+    *verdict = (Verdict){};
     Wiring *wiring = &verdict->wiring;
     for (int c = 0; c < channels; c++) {
         wiring->carries[c] = c;

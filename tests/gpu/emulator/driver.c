@@ -7,8 +7,11 @@
 #include <string.h>
 
 // A small sm_75, the least that Tacet runs on.
-enum { MULTIPROCESSORS = 4, MAX_THREADS = 1024, MAX_SHARED = 64 << 10, MAX_ARGUMENTS = 4096 };
-enum { MAX_BACKLOG = 1024 }; // steps that wait before a launch has to
+constexpr int MULTIPROCESSORS = 4;
+constexpr int MAX_THREADS = 1024;
+constexpr int MAX_SHARED = 64 << 10;
+constexpr int MAX_ARGUMENTS = 4096;
+constexpr int MAX_BACKLOG = 1024; // steps that wait before a launch has to
 
 typedef struct Allocation {
     struct Allocation *next;
@@ -21,16 +24,16 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Faults faults;
 static Allocation *allocations;
 static size_t device_bytes;
-static _Thread_local bool selected, recording;
+static thread_local bool selected, recording;
 
 static void device_unlock(const int *held) { (void)held, pthread_mutex_unlock(&lock); }
 #define LOCKED                                                                                     \
     __attribute__((cleanup(device_unlock), unused)) const int held = pthread_mutex_lock(&lock)
 
-static Failure device_failure(void) {
+static Failure device_failure() {
     if (!selected)
         emulator_abort("this thread has selected no device");
-    return faults.lost ? "unspecified launch failure" : NULL;
+    return faults.lost ? "unspecified launch failure" : nullptr;
 }
 
 void emulator_fault(const char *words);
@@ -39,36 +42,34 @@ void emulator_fault(const char *words) {
     faults = faults_parse(words);
 }
 
-__attribute__((constructor)) static void device_start(void) {
+__attribute__((constructor)) static void device_start() {
     emulator_fault(getenv("TACET_TEST_FAULT") ?: "");
 }
 
 static Failure device_count(int *devices) {
     LOCKED;
     *devices = 1;
-    return faults.no_driver ? DRIVER_MISSING : NULL;
+    return faults.no_driver ? DRIVER_MISSING : nullptr;
 }
 
 static Failure device_select(int device) {
     selected = device == 0;
-    return NULL;
+    return nullptr;
 }
 
-static Failure device_describe(int device, GpuInfo *info) {
+static Failure device_describe(int, GpuInfo *info) {
     LOCKED;
-    (void)device;
     *info = (GpuInfo){"emulated GPU",        75,      MULTIPROCESSORS, MAX_THREADS,
                       (size_t)faults.memory, 1 << 20, MAX_SHARED};
-    return NULL;
+    return nullptr;
 }
 
-static int device_processes(int device) {
+static int device_processes(int) {
     LOCKED;
-    (void)device;
     return 1 + faults.shared;
 }
 
-// The allocation that holds these bytes, or NULL for pageable memory.
+// The allocation that holds these bytes, or nullptr for pageable memory.
 static const Allocation *allocation_find(const void *memory, size_t bytes) {
     for (const Allocation *each = allocations; each; each = each->next) {
         size_t offset = (uintptr_t)memory - (uintptr_t)each->start;
@@ -78,7 +79,7 @@ static const Allocation *allocation_find(const void *memory, size_t bytes) {
         if (offset < each->bytes)
             return each;
     }
-    return NULL;
+    return nullptr;
 }
 
 static Failure memory_allocate(ObjectKind kind, size_t bytes, void **memory) {
@@ -95,7 +96,7 @@ static Failure memory_allocate(ObjectKind kind, size_t bytes, void **memory) {
     *allocation = (Allocation){allocations, *memory, bytes, pinned};
     allocations = allocation;
     device_bytes += pinned ? 0 : bytes;
-    return NULL;
+    return nullptr;
 }
 
 static void memory_free(void *memory) {
@@ -109,9 +110,8 @@ static void memory_free(void *memory) {
     free(memory);
 }
 
-static Failure stream_create(GpuPriority priority, void **handle) {
+static Failure stream_create(GpuPriority, void **handle) {
     LOCKED;
-    (void)priority;
     if (!device_failure())
         *handle = memcpy(memory_new(sizeof(Stream)), &(Stream){.users = 1}, sizeof(Stream));
     return device_failure();
@@ -119,7 +119,7 @@ static Failure stream_create(GpuPriority priority, void **handle) {
 
 static Failure event_create(void **event) {
     *event = memory_new(1);
-    return NULL;
+    return nullptr;
 }
 
 static Failure stream_query(void *handle, bool *idle) {
@@ -145,7 +145,7 @@ static Failure stream_submit(Stream *stream, const Step *step, const void *argum
     if (stream->added - stream->done > MAX_BACKLOG)
         stream_advance(stream);
     stream_add(stream, step, arguments);
-    return NULL;
+    return nullptr;
 }
 
 // As on a real GPU, the launch that kills the device succeeds, and a later call fails.
@@ -153,7 +153,7 @@ static Failure stream_launch(Stream *stream, const Step *steps, const void *argu
     Failure failure = device_failure();
     int64_t stall = stream->recording ? 0 : faults_strike(&faults);
     if (stall)
-        stream_add(stream, &(Step){.kind = STEP_STALL, .until = clock_now() + stall}, NULL);
+        stream_add(stream, &(Step){.kind = STEP_STALL, .until = clock_now() + stall}, nullptr);
     for (const Step *step = steps; step; step = step->next)
         stream_submit(stream, step, arguments ?: step->arguments);
     return failure;
@@ -168,7 +168,7 @@ static Failure plan_create(void *stream, FftLayout layout, void **fft) {
                    aligned_alloc(64, ROUND_UP(sizeof(Complex) * (size_t)bins, 64)),
                    aligned_alloc(64, ROUND_UP(sizeof(Complex) * (size_t)bins, 64))};
     *fft = plan;
-    return NULL;
+    return nullptr;
 }
 
 static Failure plan_submit(void *fft, void *in, void *out) {
@@ -185,7 +185,7 @@ static Failure plan_submit(void *fft, void *in, void *out) {
                          sizeof(Complex) * (last * layout.complex_stride + layout.size / 2 + 1)))
         return "cuFFT cannot reach pageable memory";
     return stream_submit(plan->stream,
-                         &(Step){.kind = STEP_FFT, .plan = plan, .from = in, .to = out}, NULL);
+                         &(Step){.kind = STEP_FFT, .plan = plan, .from = in, .to = out}, nullptr);
 }
 
 static void object_destroy(ObjectKind kind, void *object) {
@@ -216,17 +216,15 @@ static void object_destroy(ObjectKind kind, void *object) {
     free(object);
 }
 
-static Failure kernel_load(void *kernel, const GpuInfo *info) {
-    (void)info;
+static Failure kernel_load(void *kernel, const GpuInfo *) {
     return ((EmulatedKernel *)kernel)->argument_size > MAX_ARGUMENTS
                ? "a kernel takes at most 4096 bytes of arguments"
-               : NULL;
+               : nullptr;
 }
 
-static Failure kernel_occupancy(void *kernel, int threads, size_t shared, int *blocks) {
-    (void)kernel;
+static Failure kernel_occupancy(void *, int threads, size_t shared, int *blocks) {
     *blocks = MIN(MIN(16, MAX_THREADS / ROUND_UP(threads, 32)), (int)(MAX_SHARED / MAX(shared, 1)));
-    return NULL;
+    return nullptr;
 }
 
 static Failure kernel_launch(void *stream, void *handle, const GpuShape *shape,
@@ -251,8 +249,9 @@ static Failure memory_copy(void *handle, void *to, const void *from, size_t byte
         const Allocation *target = allocation_find(to, bytes),
                          *source = allocation_find(from, bytes);
         if (target && source)
-            return stream_submit(
-                stream, &(Step){.kind = STEP_COPY, .to = to, .from = from, .bytes = bytes}, NULL);
+            return stream_submit(stream,
+                                 &(Step){.kind = STEP_COPY, .to = to, .from = from, .bytes = bytes},
+                                 nullptr);
         if (stream->recording)
             return "a graph cannot copy pageable memory";
     }
@@ -266,17 +265,16 @@ static Failure memory_zero(void *stream, void *memory, size_t bytes) {
     LOCKED;
     if (!allocation_find(memory, bytes))
         return "the GPU cannot zero pageable memory";
-    return stream_submit(stream, &(Step){.kind = STEP_ZERO, .to = memory, .bytes = bytes}, NULL);
+    return stream_submit(stream, &(Step){.kind = STEP_ZERO, .to = memory, .bytes = bytes}, nullptr);
 }
 
-static Failure stream_follow(void *handle, void *other_handle, void *event) {
+static Failure stream_follow(void *handle, void *other_handle, void *) {
     LOCKED;
-    (void)event;
     Stream *stream = handle, *other = other_handle;
     if (stream->recording || other->recording)
         return "a graph cannot follow another queue";
-    return stream_submit(stream,
-                         &(Step){.kind = STEP_FOLLOW, .other = other, .until = other->added}, NULL);
+    return stream_submit(
+        stream, &(Step){.kind = STEP_FOLLOW, .other = other, .until = other->added}, nullptr);
 }
 
 static Failure graph_begin(void *handle) {
@@ -292,16 +290,16 @@ static Failure graph_end(void *handle, void **graph) {
     LOCKED;
     Stream *stream = handle;
     *graph = memcpy(memory_new(sizeof(Steps)), &stream->recorded, sizeof(Steps));
-    stream->recorded = (Steps){0};
+    stream->recorded = (Steps){};
     recording = stream->recording = false;
-    return NULL;
+    return nullptr;
 }
 
 static Failure graph_launch(void *handle, void *graph) {
     LOCKED;
     Stream *stream = handle;
     return stream->recording ? "a graph cannot launch a graph"
-                             : stream_launch(stream, ((Steps *)graph)->first, NULL);
+                             : stream_launch(stream, ((Steps *)graph)->first, nullptr);
 }
 
 const Driver tacet_driver = {

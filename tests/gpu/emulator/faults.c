@@ -14,7 +14,7 @@ Faults faults_parse(const char *words) {
     Faults faults = {.memory = 4e9};
     for (const char *word = words; *(word += strspn(word, " ,")); word += strcspn(word, " ,")) {
         const char *end = word + strcspn(word, " ,=");
-        double value = *end == '=' ? strtod(end + 1, NULL) : 0;
+        double value = *end == '=' ? strtod(end + 1, nullptr) : 0;
         if (word_is(word, "no-driver"))
             faults.no_driver = true;
         else if (word_is(word, "shared"))

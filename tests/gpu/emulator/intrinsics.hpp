@@ -70,7 +70,10 @@ inline float __ull2float_rn(unsigned long long x) { return (float)x; }
 inline float __double2float_rn(double x) { return (float)x; }
 
 // These must not fuse with their neighbours.
-inline float rounded_alone(volatile float x) { return x; }
+inline float rounded_alone(float x) {
+    volatile float stored = x;
+    return stored;
+}
 inline float __fadd_rn(float a, float b) { return rounded_alone(a + b); }
 inline float __fsub_rn(float a, float b) { return rounded_alone(a - b); }
 inline float __fmul_rn(float a, float b) { return rounded_alone(a * b); }

@@ -8,7 +8,7 @@ void stream_add(Stream *stream, const Step *model, const void *arguments) {
     size_t size = model->kernel ? model->kernel->argument_size : 0;
     Step *step = memory_new(sizeof *step + size);
     *step = *model;
-    step->next = NULL;
+    step->next = nullptr;
     if (size)
         memcpy(step->arguments, arguments, size);
     if (step->other)

@@ -31,7 +31,7 @@ typedef struct Step {
     const Plan *plan;
     Stream *other;
     int64_t until; // a time for a stall, the other's count of steps for a follow
-    _Alignas(16) char arguments[];
+    alignas(16) char arguments[];
 } Step;
 
 typedef struct {

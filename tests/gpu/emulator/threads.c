@@ -13,7 +13,9 @@
 #include <sys/mman.h>
 
 // The odd stack size spreads the tops of the stacks over the cache's sets.
-enum { WARP = 32, MAX_THREADS = 1024, STACK_BYTES = (256 << 10) + 320 };
+constexpr int WARP = 32;
+constexpr int MAX_THREADS = 1024;
+constexpr int STACK_BYTES = (256 << 10) + 320;
 
 Index3 threadIdx, blockIdx, blockDim, gridDim;
 void *block_shared;
@@ -27,7 +29,7 @@ __asm__(".pushsection .text\n.local context_switch\ncontext_switch:\n"
         "mov %rsp, (%rdi); mov (%rsi), %rsp\n"
         "pop %r15; pop %r14; pop %r13; pop %r12; pop %rbx; pop %rbp; ret\n.popsection");
 
-static void context_make(Context *context, char *stack, void (*start)(void)) {
+static void context_make(Context *context, char *stack, void (*start)()) {
     void **top = (void **)(stack + STACK_BYTES);
     top[-2] = (void *)start;
     *context = top - 8;
@@ -37,7 +39,7 @@ static void context_make(Context *context, char *stack, void (*start)(void)) {
 typedef ucontext_t Context;
 #define context_switch swapcontext
 
-static void context_make(Context *context, char *stack, void (*start)(void)) {
+static void context_make(Context *context, char *stack, void (*start)()) {
     getcontext(context);
     context->uc_stack = (stack_t){.ss_sp = stack, .ss_size = STACK_BYTES};
     makecontext(context, start, 0);
@@ -95,16 +97,16 @@ static void warp_release(Warp *warp) {
 }
 
 // Opens the block's barrier; false if every thread has ended.
-static bool block_release(void) {
+static bool block_release() {
     uint32_t alive = 0;
     for (int i = 0; i < block.warp_count; i++)
         alive |= block.warps[i].runnable = block.warps[i].alive;
     block.counted = block.counting;
-    block.counting = (Tally){0};
+    block.counting = (Tally){};
     return alive;
 }
 
-static int first_warp(void) { return block.backwards ? block.warp_count - 1 : 0; }
+static int first_warp() { return block.backwards ? block.warp_count - 1 : 0; }
 
 // Passes on to the next thread that can run, or back to the host after the last.
 static void fiber_yield(Context *from, int index) {
@@ -132,9 +134,9 @@ static void fiber_yield(Context *from, int index) {
     }
 }
 
-static void thread_yield(void) { fiber_yield(&block.fibers[block.thread], block.thread / WARP); }
+static void thread_yield() { fiber_yield(&block.fibers[block.thread], block.thread / WARP); }
 
-static void fiber_main(void) {
+static void fiber_main() {
     for (;;) {
         block.kernel->run(block.arguments);
         block.warps[block.thread / WARP].alive &= ~(1U << block.thread % WARP);
@@ -161,12 +163,12 @@ const Meeting *warp_meet(uint32_t mask, uint64_t value) {
     return &warp->met;
 }
 
-uint32_t warp_alive(void) { return block.warps[block.thread / WARP].alive; }
+uint32_t warp_alive() { return block.warps[block.thread / WARP].alive; }
 
 static void fibers_prepare(int threads) {
     static char *stacks;
     if (!stacks)
-        stacks = mmap(NULL, (size_t)MAX_THREADS * STACK_BYTES, PROT_READ | PROT_WRITE,
+        stacks = mmap(nullptr, (size_t)MAX_THREADS * STACK_BYTES, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (stacks == MAP_FAILED)
         emulator_abort("no memory for the threads' stacks");
@@ -202,6 +204,6 @@ void grid_run(const EmulatedKernel *kernel, Index3 grid, Index3 shape, size_t sh
         block_release();
         fiber_yield(&block.host, first_warp());
     }
-    block.kernel = NULL;
+    block.kernel = nullptr;
     free(block_shared);
 }

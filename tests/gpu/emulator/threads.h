@@ -1,7 +1,6 @@
 // Runs a kernel on the CPU: one block at a time, its threads as fibers. Kernels call in from C++.
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -40,10 +39,10 @@ typedef struct {
     uint32_t lanes[32]; // for each lane, those that it met
 } Meeting;
 const Meeting *warp_meet(uint32_t mask, uint64_t value);
-uint32_t warp_alive(void);
+uint32_t warp_alive();
 
 // For a mistake that a real GPU would answer with a hang, a crash or a wrong result.
-__attribute__((noreturn, format(printf, 1, 2))) void emulator_abort(const char *format, ...);
+[[noreturn, gnu::format(printf, 1, 2)]] void emulator_abort(const char *format, ...);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus
