@@ -6,7 +6,7 @@ constexpr int TERMS_ABREAST = 8;
 
 typedef uint64_t PairLanes __attribute__((vector_size(sizeof(Lanes))));
 
-// In explicit vectors: left to itself, GCC 13 reads an absent row with masked loads from address 0,
+// In explicit vectors: left to itself, GCC may read an absent row with masked loads from address 0,
 // each of which costs an Intel core hundreds of cycles.
 static void blend_tile(const Blend *given, int row, int tile) {
     const Blend blend = *given;

@@ -73,9 +73,9 @@ SHARED void sweep_element(const Sweep *sweep, int row, int column, size_t bin) {
     const float *left = in + (row * size + pivot) * stride;
     const float *above = in + (pivot * size + column) * stride;
     // In the pivot's own row and column, the general rule holds with these stand-ins.
-    float keep = row != pivot && column != pivot ? 1.0f : 0.0f;
-    float left_re = row == pivot ? -1 : left[0], left_im = row == pivot ? 0 : left[1];
-    float above_re = column == pivot ? 1 : above[0], above_im = column == pivot ? 0 : above[1];
+    float in_row = row == pivot, in_column = column == pivot, keep = (1 - in_row) * (1 - in_column);
+    float left_re = (1 - in_row) * left[0] - in_row, left_im = (1 - in_row) * left[1];
+    float above_re = (1 - in_column) * above[0] + in_column, above_im = (1 - in_column) * above[1];
     float inverse = 1 / in[(pivot * size + pivot) * stride];
     float re = keep * own[0] - (left_re * above_re - left_im * above_im) * inverse;
     float im = keep * own[1] - (left_re * above_im + left_im * above_re) * inverse;

@@ -65,8 +65,7 @@ SHARED void search_grid(int size, bool real, const Observation *o, const GridTab
         if (barred)
             value += LANES_AT(barred + point);
         IntLanes key = ((IntLanes)value & ~VOTE_BITS) | points;
-        for (int lane = 0; lane < LANES; lane++)
-            best[lane] = MIN(best[lane], key[lane]);
+        best = (IntLanes)lanes_select(key < best, (Lanes)key, (Lanes)best);
     }
     int32_t least = INT32_MAX;
     for (int lane = 0; lane < LANES; lane++)
